@@ -4,6 +4,18 @@ import { Digest } from './common.ts';
 export const GateStatus = z.enum(['pass', 'fail', 'insufficient_data']);
 export type GateStatus = z.infer<typeof GateStatus>;
 
+/** What could clear a finding. */
+export const Remedy = z.enum([
+  'retry',
+  'push',
+  'more_cases',
+  'capture_baseline',
+  'approve_baseline',
+  'publish',
+  'new_candidate',
+]);
+export type Remedy = z.infer<typeof Remedy>;
+
 /** One reason that a gate does not pass. Findings reach gate answers and logs, so they hold no corpus text. */
 export const Finding = z.strictObject({
   subject: z.string().describe('The segment, scenario or prompt ID concerned.'),
@@ -12,6 +24,8 @@ export const Finding = z.strictObject({
   status: z.enum(['fail', 'insufficient_data']).describe('What this finding alone makes of its subject.'),
   message: z.string(),
   waivable: z.boolean().describe('Whether an exception that names the subject may cover it.'),
+  remedy: Remedy.optional(),
+  against: z.enum(['promoted', 'anchor']).optional().describe('Set when it comes of a comparison.'),
 });
 export type Finding = z.infer<typeof Finding>;
 

@@ -17,6 +17,8 @@ import { type Workspace, within } from './workspace.ts';
 
 /** What differs between a run and its replay. */
 export interface Evaluator {
+  /** By default, the gate's newest. */
+  algorithm?: number;
   objects: Objects;
   workspace: Workspace;
   keep: GateContext['keep'];
@@ -57,7 +59,8 @@ export async function evaluateAttempt(
   settings: GateSettings,
   evaluator: Evaluator,
 ): Promise<Evaluation> {
-  const { objects, workspace, keep } = evaluator;
+  const gate = gateFor(settings.kind);
+  const { objects, workspace, keep, algorithm = gate.algorithm } = evaluator;
   const { inherited, pushes, comparisons } = await workspace.step('pins', () => loadPins(attempt, settings, objects));
 
   // A gate may ask inside a step of its own, which a later slice skips, so what each round came to is stored.
@@ -80,6 +83,7 @@ export async function evaluateAttempt(
   const { purpose, candidate, started_at: startedAt } = attempt;
   const context = {
     ...within(workspace, 'gate'),
+    algorithm,
     purpose,
     candidate,
     startedAt,
@@ -90,7 +94,6 @@ export async function evaluateAttempt(
     ask,
     keep,
   };
-  const gate = gateFor(settings.kind);
   const report = await gate.evaluate(settings, context);
   validate(Report, report, 'the report');
   demand((report.status === 'pass') === (report.findings.length === 0), "the report's status and findings disagree");

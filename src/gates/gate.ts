@@ -15,7 +15,7 @@ import type { Workspace } from './workspace.ts';
  * randomness and no I/O but its context. It throws a `Problem` for invalid input; a failed gate is a report.
  */
 export interface Gate<Settings extends CommonSettings, Summary> {
-  /** Raised whenever the same evidence would give another report. */
+  /** Raised whenever the same evidence could give another outcome. Records of every earlier number still replay. */
   algorithm: number;
   evaluate(settings: Settings, context: GateContext): Promise<Report<Summary>>;
   /** The settings that go into the key of every call. Changing them would set all answers aside, so it is another target. */
@@ -32,6 +32,8 @@ export interface Gate<Settings extends CommonSettings, Summary> {
 }
 
 export interface GateContext extends Workspace {
+  /** The gate's own `algorithm` in a run; in a replay, the one that the record names. */
+  algorithm: number;
   purpose: Purpose;
   candidate: Candidate;
   /** When the run began, as its record states it: the only time that a report may mention. */

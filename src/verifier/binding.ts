@@ -90,11 +90,8 @@ export async function bindRecord(
   const run = { gate: settings.name, attempt: logged.seq, started_at: logged.at, pins: plan.pins };
   const attempt = { project: trust.project, release, purpose, candidate, suite: suite.object, ...run };
   const { chunks, outcome, issued_at } = record.body;
-  checkSame(
-    'the record',
-    record.body,
-    recordOf({ attempt, settings, local: record.body.local }, chunks, outcome, issued_at),
-  );
+  const expected = recordOf({ attempt, settings, local: record.body.local }, chunks, outcome, issued_at);
+  checkSame('the record', record.body, { ...expected, algorithm: record.body.algorithm });
   const behind = [...Object.values(settings.files), ...receipts.map(({ object }) => object)];
   return { record, standing: plan.standing, receipts, objects: behind, exceptions };
 }
@@ -103,7 +100,7 @@ function checkKnown({ kind, algorithm, local: madeLocally }: RunRecord, settings
   demand(local || !madeLocally, 'the record was made in local mode');
   demand(kind === settings.kind, `the record is of a ${kind} gate, not a ${settings.kind} gate`);
   const unknown = `the record uses algorithm ${algorithm} of the ${kind} gate, which this verifier does not have`;
-  demand(algorithm === gateFor(kind).algorithm, unknown, 'unavailable');
+  demand(algorithm >= 1 && algorithm <= gateFor(kind).algorithm, unknown, 'unavailable');
 }
 
 /** Later attempts are planned from the log, so the log must say what the record says. */

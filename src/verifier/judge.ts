@@ -67,6 +67,7 @@ async function recompute(
   const { chunks, outcome, started_at } = record.body;
   const spot = settings.spot_check && spotCheck(settings, record, standing);
   const evaluation = await evaluateAttempt(record.body, settings, {
+    algorithm: record.body.algorithm,
     objects,
     workspace: within(workspace, 'replay'),
     chunksFor: async () => chunks,

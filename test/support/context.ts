@@ -43,6 +43,7 @@ export function memoryContext({ objects, answer, ...rest }) {
   }
   return {
     ...memoryWorkspace(),
+    algorithm: 2,
     purpose: 'release',
     candidate: { digest: `sha256:${'a'.repeat(64)}`, version: 'v1' },
     startedAt: '2027-01-01T00:00:00.000Z',

@@ -21,7 +21,7 @@ const PUSHED_KINDS = ['events', 'table', ...Attachment.options];
 
 /** AIDEFEND AID-H-012.003: an RL agent must earn its reward the intended way, in every episode of a signed population. */
 export const episodesGate: Gate<EpisodesSettings, EpisodesSummary> = {
-  algorithm: 1,
+  algorithm: 2,
   evaluate,
   awaitsPush: ({ not_applicable, endpoints, require }) =>
     !not_applicable && (!endpoints.candidate || require.length > 0),

@@ -18,7 +18,7 @@ import { goldenView } from './view/index.tsx';
 
 /** A model that samples must pass its golden prompts as often as its baseline and its anchor did. */
 export const goldenGate: Gate<GoldenSettings, GoldenSummary> = {
-  algorithm: 1,
+  algorithm: 2,
   evaluate,
   manner: ({ model, format, sampling }) => [model, format, sampling],
   versionProbe(settings, version) {

@@ -18,7 +18,7 @@ import { multilingualView } from './view/index.tsx';
 
 /** AIDEFEND AID-H-036: a prompt safety classifier must hold its bounds in every language and locale. */
 export const multilingualGate: Gate<MultilingualSettings, MultilingualSummary> = {
-  algorithm: 1,
+  algorithm: 2,
   evaluate,
   manner: ({ classifier, stream }) => [classifier?.request ?? SPECIFIED_REQUEST, stream?.events?.request],
   versionProbe,
