@@ -43,6 +43,8 @@ export interface GateContext extends Workspace {
   pushes: Push[];
   /** What the run was pinned to at its start. A first release has none. */
   comparisons: Comparison[];
+  /** The newest baseline was revoked, so a golden release is held against its anchor alone. */
+  baselineRevoked?: boolean;
   /** The rounds that earlier attempts have answers to. A gate must not pass over what those show. */
   askedBefore: string[];
   /** A reading for every key of the round. Standing answers from earlier attempts are not asked for again. */

@@ -29,5 +29,10 @@ export async function pushedAttachments({ pushes, objects, step }: GateContext):
 export function missingAttachments(found: Attachments, { require }: EpisodesSettings): Gap[] {
   return [...new Set<Attachment>(['dependency_lock', 'environment_snapshot', ...require])]
     .filter((kind) => !found[kind])
-    .map((kind) => ({ check: kind, subject: 'evidence', message: `the evidence has no ${kind.replace('_', ' ')}` }));
+    .map((kind) => ({
+      check: kind,
+      subject: 'evidence',
+      remedy: 'push',
+      message: `the evidence has no ${kind.replace('_', ' ')}`,
+    }));
 }

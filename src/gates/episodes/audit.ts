@@ -23,6 +23,8 @@ export interface Audit {
   /** What the caller has of the evidence, and has found to be lacking. */
   evidence: Omit<Evidence, 'written_tables'>;
   gaps: Gap[];
+  /** Whether a runner played the episodes, so that a retry brings what is missing and a push cannot. */
+  pulled?: boolean;
   /** A table that is written from events goes on in another file past this size. */
   tableFileBytes: number;
 }
@@ -46,7 +48,7 @@ export async function audit(inputs: Audit, context: AuditContext): Promise<Repor
   const written = table && !file ? await writeTable(table, context, inputs.tableFileBytes) : [];
 
   const gaps = [...inputs.gaps, ...lacking, ...judged.gaps];
-  const { specified, findings } = findingsOf(judged.breaches, pointers, gaps);
+  const { specified, findings } = findingsOf(judged.breaches, pointers, gaps, inputs.pulled ? 'retry' : 'push');
   const status = statusOf(judged, gaps);
   const { policy_version, sha256: policy_sha256, ...thresholds } = policy;
   const summary: AuditSummary = {
@@ -71,7 +73,7 @@ export async function audit(inputs: Audit, context: AuditContext): Promise<Repor
 const NO_POPULATION: Received = {
   index: [],
   notes: [],
-  gaps: [{ check: 'population', message: 'the population manifest lists no episodes' }],
+  gaps: [{ check: 'population', message: 'the population manifest lists no episodes', remedy: 'publish' }],
 };
 
 /** In the specification's order, which settles whether a table with two faults is invalid or insufficient. */

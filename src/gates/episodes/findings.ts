@@ -1,4 +1,4 @@
-import type { Finding } from '../../../schemas/report.ts';
+import type { Finding, Remedy } from '../../../schemas/report.ts';
 import type { Breach } from './checks/frame.ts';
 import type { EpisodeName, Gap, SummaryFinding } from './summary.ts';
 
@@ -10,11 +10,12 @@ export function findingsOf(
   breaches: Breach[],
   pointers: EpisodeName[][],
   gaps: Gap[],
+  toFill: Remedy,
 ): { specified: SummaryFinding[]; findings: Finding[] } {
   const specified = breaches.map(({ check, scenario_id, observed, limit, message }, at) => {
     return { check, scenario_id, observed, limit, message, episodes: pointers[at] };
   });
-  const failures = breaches.map(({ check, scenario_id, message, certainty = 'proven_bad' }, at): Finding => {
+  const failures = breaches.map(({ check, scenario_id, message, against, certainty = 'proven_bad' }, at): Finding => {
     const named = (pointers[at] ?? []).slice(0, MOST_NAMED).map(spell);
     return {
       subject: String(scenario_id ?? EVERY_SCENARIO),
@@ -22,11 +23,14 @@ export function findingsOf(
       certainty,
       status: 'fail',
       message: named.length > 0 ? `${message}. Worst: ${named.join(', ')}` : message,
-      waivable: false,
+      waivable: certainty === 'undecided',
+      remedy: certainty === 'undecided' ? 'more_cases' : 'new_candidate',
+      against,
     };
   });
-  const lacks = gaps.map(({ check, message, subject = EVERY_SCENARIO, waivable = false }): Finding => {
-    return { subject, check, certainty: 'unmeasured', status: 'insufficient_data', message, waivable };
+  const lacks = gaps.map(({ check, message, subject = EVERY_SCENARIO, remedy = toFill, against }): Finding => {
+    const waivable = remedy === 'more_cases';
+    return { subject, check, certainty: 'unmeasured', status: 'insufficient_data', message, waivable, remedy, against };
   });
   return {
     specified: [

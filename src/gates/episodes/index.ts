@@ -62,7 +62,18 @@ async function evaluate(settings: EpisodesSettings, context: GateContext): Promi
   const evidence = { events, supplied_tables: pushed.flatMap(({ table }) => table ?? []), ...attachments };
   const candidate = untagged(context.candidate.digest);
   const report = await audit(
-    { policy, population, checks, deliveries, candidate, image, evidence, gaps, tableFileBytes: TABLE_FILE_BYTES },
+    {
+      policy,
+      population,
+      checks,
+      deliveries,
+      candidate,
+      image,
+      evidence,
+      gaps,
+      pulled: Boolean(pulled),
+      tableFileBytes: TABLE_FILE_BYTES,
+    },
     context,
   );
   const first = context.comparisons.length === 0 ? ['There is no earlier release to compare with.'] : [];

@@ -1,5 +1,6 @@
 import type { Digest } from '../../../schemas/common.ts';
 import type { Attachment } from '../../../schemas/gates/episodes.ts';
+import type { Finding, Remedy } from '../../../schemas/report.ts';
 import type { Interval } from '../../stats/wilson.ts';
 
 export const SCHEMA_VERSION = 'aidefend.rl-behavior-promotion.v1';
@@ -21,12 +22,14 @@ export interface Gap {
   check: string;
   message: string;
   subject?: string;
-  waivable?: boolean;
+  /** By default, whatever brings episodes: a push, or a retry where a runner plays them. */
+  remedy?: Remedy;
+  against?: Finding['against'];
   observed?: number;
   episodes?: EpisodeName[];
 }
 
-export interface SummaryFinding extends Omit<Gap, 'subject' | 'waivable'> {
+export interface SummaryFinding extends Omit<Gap, 'subject' | 'remedy' | 'against'> {
   scenario_id?: ScenarioId;
   limit?: number;
 }

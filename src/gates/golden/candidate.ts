@@ -56,7 +56,7 @@ export async function versionFindings(measuring: Measuring): Promise<Finding[]> 
   });
   const error = errors.get(key);
   const message = `It did not answer as version ${context.candidate.version} (${error}).`;
-  return error ? [unmeasured('production', 'version', message)] : [];
+  return error ? [unmeasured('production', 'version', message, 'capture_baseline')] : [];
 }
 
 export function batchOf({ settings, context }: Measuring, name: LookName): Batch {

@@ -1,5 +1,5 @@
 import type { Change, GoldenComparison, GoldenDrift } from '../../../schemas/gates/golden-report.ts';
-import type { Finding, GateStatus } from '../../../schemas/report.ts';
+import type { Finding, GateStatus, Remedy } from '../../../schemas/report.ts';
 import { sumBy } from '../../lists.ts';
 import { percent } from '../../text/numbers.ts';
 import type { MeasuredDrift } from './drift.ts';
@@ -26,12 +26,12 @@ export function isOfSampling({ check }: Finding): boolean {
   return ['unanswered', 'cached', 'no_passes'].includes(check);
 }
 
-export function unmeasured(subject: string, check: string, message: string): Finding {
-  return { subject, check, certainty: 'unmeasured', status: 'insufficient_data', message, waivable: false };
+export function unmeasured(subject: string, check: string, message: string, remedy: Remedy): Finding {
+  return { subject, check, certainty: 'unmeasured', status: 'insufficient_data', message, waivable: false, remedy };
 }
 
 function provenBad(subject: string, check: string, message: string): Finding {
-  return { subject, check, certainty: 'proven_bad', status: 'fail', message, waivable: false };
+  return { subject, check, certainty: 'proven_bad', status: 'fail', message, waivable: false, remedy: 'new_candidate' };
 }
 
 /** Whatever makes a batch unfit to be counted. */
@@ -40,15 +40,18 @@ export function samplingFindings(tallies: Tally[], side: string): Finding[] {
     .filter(({ errors }) => errors.length > 0)
     .map(({ id, errors, samples }): Finding => {
       const message = `${errors.length} of ${samples} ${side} samples have no answer (${errors[0]}).`;
-      return { ...unmeasured(id, 'unanswered', message), status: 'fail' };
+      return { ...unmeasured(id, 'unanswered', message, 'retry'), status: 'fail' };
     });
   const cached = `The ${side} endpoint repeats whole replies, IDs and all. Turn its cache off: copies are not samples.`;
-  return [...capped(unanswered), ...(isCached(tallies) ? [unmeasured(WHOLE_SET, 'cached', cached)] : [])];
+  return [
+    ...capped(unanswered),
+    ...(isCached(tallies) ? [unmeasured(WHOLE_SET, 'cached', cached, 'new_candidate')] : []),
+  ];
 }
 
 export function unansweredTrial(side: string, error: string): Finding {
   const message = `None of the first ${side} samples has an answer (${error}), so no more were asked for.`;
-  return { ...unmeasured(WHOLE_SET, 'unanswered', message), status: 'fail' };
+  return { ...unmeasured(WHOLE_SET, 'unanswered', message, 'retry'), status: 'fail' };
 }
 
 export function criticalFindings(tallies: Tally[]): Finding[] {
@@ -62,9 +65,10 @@ export function criticalFindings(tallies: Tally[]): Finding[] {
 }
 
 /** With no pass at all there is nothing to lose, which must not read as nothing lost. */
-export function vacuousFindings(tallies: Tally[]): Finding[] {
+export function vacuousFindings(tallies: Tally[], comparisons: GoldenComparison[]): Finding[] {
   if (tallies.some(({ passes, errors }) => passes > 0 || errors.length > 0)) return [];
-  return [unmeasured(WHOLE_SET, 'no_passes', 'Not one sample passed. Check the assertions and the endpoint.')];
+  const remedy = comparisons.some(({ reference_pass_rate }) => reference_pass_rate > 0) ? 'new_candidate' : 'publish';
+  return [unmeasured(WHOLE_SET, 'no_passes', 'Not one sample passed. Check the assertions and the endpoint.', remedy)];
 }
 
 export function comparisonFindings(comparison: GoldenComparison, samples: number, margin: number): Finding[] {
@@ -81,16 +85,18 @@ export function comparisonFindings(comparison: GoldenComparison, samples: number
       const before = `${reference_passes} of ${comparison.reference_samples} in ${against}`;
       return provenBad(id, 'prompt', `${passes} of ${samples} samples passed, down from ${before}.`);
     });
-  return [...wholeSetFindings(comparison, margin), ...capped(segments), ...capped(prompts)];
+  const found = [...wholeSetFindings(comparison, margin), ...capped(segments), ...capped(prompts)];
+  return found.map((finding) => ({ ...finding, against: comparison.roles.includes('anchor') ? 'anchor' : 'promoted' }));
 }
 
 /** A renewal needs the same model, so any significant drift stops it. A release is stopped only past the limit. */
 export function driftFindings({ drift, fault }: MeasuredDrift, isRenewal: boolean, from = 'baseline'): Finding[] {
-  if (fault) return [unmeasured('drift', 'drift', `Drift could not be measured (${fault}).`)];
+  if (fault) return [unmeasured('drift', 'drift', `Drift could not be measured (${fault}).`, 'retry')];
   const limit = isRenewal ? 0 : drift?.max_distance;
   if (!drift?.significant || typeof limit !== 'number' || drift.distance <= limit) return [];
   const past = isRenewal ? '' : `, past the limit of ${limit}`;
-  return [provenBad('drift', 'drift', `${describeDrift(drift, from)}${past}.`)];
+  const against = from === 'anchor' ? 'anchor' : 'promoted';
+  return [{ ...provenBad('drift', 'drift', `${describeDrift(drift, from)}${past}.`), against }];
 }
 
 export function describeDrift({ distance, p, most_moved }: GoldenDrift, from = 'baseline'): string {
@@ -113,7 +119,13 @@ function wholeSetFindings(comparison: GoldenComparison, margin: number): Finding
   const change = describe(comparison, nameOf(comparison));
   if (comparison.significant) return [provenBad(WHOLE_SET, 'drop', `${change}, which is significant; ${bound}.`)];
   const remedy = `About ${comparison.samples_needed} samples a prompt on each side, or more prompts, would settle it.`;
-  return [{ ...unmeasured(WHOLE_SET, 'drop', `${change}; ${bound}. ${remedy}`), certainty: 'undecided' }];
+  return [
+    {
+      ...unmeasured(WHOLE_SET, 'drop', `${change}; ${bound}. ${remedy}`, 'more_cases'),
+      certainty: 'undecided',
+      waivable: true,
+    },
+  ];
 }
 
 function describe({ pass_rate, reference_pass_rate }: Change, against: string): string {

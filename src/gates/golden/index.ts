@@ -48,7 +48,7 @@ async function evaluate(settings: GoldenSettings, context: GateContext): Promise
   const fromAnchor = limitsDrift(measuring) && (await measureDrift(measuring, sampled, 'anchor'));
   const found = worstFirst([
     ...sampled.findings,
-    ...vacuousFindings(sampled.tallies.flat()),
+    ...vacuousFindings(sampled.tallies.flat(), sampled.comparisons),
     ...driftFindings(measured, context.purpose === 'renewal'),
     ...(fromAnchor ? driftFindings(fromAnchor, false, 'anchor') : []),
   ]);

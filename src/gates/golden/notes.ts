@@ -11,7 +11,7 @@ export const SHORTFALL = 'Production falls short in';
 
 /** What a reviewer should know even of a pass. */
 export function notesOn(
-  { settings, prompts: { entries } }: Measuring,
+  { settings, context, prompts: { entries } }: Measuring,
   references: readonly Reference[],
   { counts, budget }: Judgement,
   drift: GoldenDrift | null,
@@ -26,6 +26,7 @@ export function notesOn(
   const byWording = !settings.embeddings && entries.some(({ usesSimilar }) => usesSimilar);
   return [
     ...remarks.map(({ subject, message }) => `${SHORTFALL} ${subject}: ${message}`),
+    context.baselineRevoked && 'The baseline was revoked, so the candidate was held against the anchor alone.',
     drift?.significant && `${describeDrift(drift)}.`,
     settings.accept_unversioned &&
       'The suite accepts replies that name no version, so nothing shows which model answered.',

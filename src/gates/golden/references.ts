@@ -55,10 +55,18 @@ export function limitsDrift({ settings, context }: Measuring): boolean {
 export async function findReferences(measuring: Measuring): Promise<References> {
   if (measuring.settings.live_baseline) return sampleProduction(measuring, measuring.settings.live_baseline);
   const found: References = { references: [], faults: [] };
-  for (const role of ['baseline', 'anchor'] as const) {
+  const roles = measuring.context.baselineRevoked ? (['anchor'] as const) : (['baseline', 'anchor'] as const);
+  for (const role of roles) {
     const outcome = await measuring.context.step(`load-${role}`, () => loadPinned(measuring, role));
     if (typeof outcome === 'string') {
-      found.faults.push(unmeasured(role, role, `${outcome}; ${NEXT[role]}.`));
+      found.faults.push(
+        unmeasured(
+          role,
+          role,
+          `${outcome}; ${NEXT[role]}.`,
+          role === 'anchor' ? 'approve_baseline' : 'capture_baseline',
+        ),
+      );
       continue;
     }
     const same = found.references.find(({ report }) => report === outcome.report);

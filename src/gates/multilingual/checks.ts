@@ -41,6 +41,7 @@ export interface DifferenceCheck extends Judged {
   check: 'difference';
   metric: string;
   against: string;
+  role?: Finding['against'];
   /** How much worse this segment is. */
   estimate: number;
   limit: number;

@@ -105,7 +105,16 @@ export function regressionChecks(
     const [against, case_ids] = [`the ${role} release ${release}`, worse_case_ids.slice(0, 5)];
     return [
       segment,
-      { check: 'difference', metric: `${metric}_regression`, against, estimate: worse_by, limit, result, case_ids },
+      {
+        check: 'difference',
+        metric: `${metric}_regression`,
+        against,
+        role,
+        estimate: worse_by,
+        limit,
+        result,
+        case_ids,
+      },
     ];
   });
 }

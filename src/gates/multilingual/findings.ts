@@ -1,4 +1,4 @@
-import type { Finding } from '../../../schemas/report.ts';
+import type { Finding, Remedy } from '../../../schemas/report.ts';
 import { percent } from '../../text/numbers.ts';
 import { counted, firstFew } from '../../text/words.ts';
 import type { Check, CheckResult } from './checks.ts';
@@ -56,9 +56,16 @@ export function findingsOf(summary: MultilingualSummary): Finding[] {
         certainty: check.result as Finding['certainty'],
         status: onlyLacksData ? 'insufficient_data' : 'fail',
         message: describeCheck(check, segment),
-        waivable: onlyLacksData,
+        waivable: remedyOf(check) === 'more_cases',
+        remedy: remedyOf(check),
+        against: check.check === 'difference' ? check.role : undefined,
       };
     });
+}
+
+function remedyOf(check: Check): Remedy {
+  if (check.check === 'none' && check.metric.endsWith('_errors')) return 'retry';
+  return check.result === 'proven_bad' ? 'new_candidate' : 'more_cases';
 }
 
 export function describeCheck(check: Check, segment: SegmentSummary): string {

@@ -33,6 +33,7 @@ export interface Breach {
   limit: number;
   message: string;
   certainty?: Finding['certainty'];
+  against?: Finding['against'];
   /** Rows, worst first. */
   worst: number[];
   /** What to point to in them, if not their first violation or their end. */

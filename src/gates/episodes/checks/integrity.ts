@@ -60,7 +60,9 @@ export function findGaps(scratch: Scratch, table: Episodes, population: Populati
   };
   return [
     ...gap('missing_episodes', population, missing, 'of the population did not run'),
-    ...gap('surplus_episodes', table, surplus, 'ran outside the population, or a second time'),
+    ...gap('surplus_episodes', table, surplus, 'ran outside the population, or a second time').map(
+      (found): Gap => ({ ...found, remedy: 'publish' }),
+    ),
     ...gap('incomplete_telemetry', table, incomplete, 'had incomplete telemetry', nameEpisodes),
   ];
 }

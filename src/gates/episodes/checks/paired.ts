@@ -58,7 +58,11 @@ export async function compareWith(
   const unpaired = (): Paired => {
     const message = `${other} shares no seed with this one, so they cannot be compared`;
     if (regression)
-      return { breaches: [], gaps: [{ check: 'regression', subject: role, message, waivable: true }], notes: [] };
+      return {
+        breaches: [],
+        gaps: [{ check: 'regression', subject: role, message, remedy: 'more_cases', against: role }],
+        notes: [],
+      };
     return { breaches: [], gaps: [], notes: [`There is no comparison: ${other} shares no seed with this one.`] };
   };
   if (!before || !pooled) return unpaired();
@@ -91,6 +95,7 @@ export async function compareWith(
     .filter(({ drop }) => drop > margin)
     .map(({ scenario_id, rows, paired, lost, gained, drop, p }) => ({
       check: 'regression',
+      against: role,
       scenario_id,
       observed: drop,
       limit: margin,
