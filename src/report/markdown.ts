@@ -28,7 +28,7 @@ export function summaryMarkdown(subject: ReportSubject): string {
   const exceptions = (subject.status ?? subject.decision)?.exceptions ?? [];
   const blocks = [
     `## ${signed(standing)}: ${plain(subject.title)}`,
-    [meaning, until && `The approval ends at ${until}.`, ...caveatsOf(subject)].filter(Boolean).join(' '),
+    [plain(meaning), until && `The approval ends at ${until}.`, ...caveatsOf(subject)].filter(Boolean).join(' '),
     why.join('\n'),
     advice.length > 0 && `**What to do next.** ${[...new Set(advice.map(({ text }) => text))].join(' ')}`,
     next && `Next command: ${code(next.command)} (who: ${next.who}).`,

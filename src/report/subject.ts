@@ -4,9 +4,10 @@ import type { Exception } from '../../schemas/exception.ts';
 import type { DecisionSummary, ReleaseStatus } from '../../schemas/release.ts';
 import type { Finding, GateStatus, Report } from '../../schemas/report.ts';
 import type { State } from '../../schemas/state.ts';
-import { gateFor } from '../gates/index.ts';
 import { worstStatus } from '../gates/status.ts';
+import { firstFew } from '../text/words.ts';
 import { isWaivable } from '../verifier/waivers.ts';
+import { adviceOn } from './findings.ts';
 import type { Access } from './view.ts';
 
 export interface ShownGate {
@@ -31,7 +32,7 @@ export interface ReportSubject extends Access {
   link?: string;
 }
 
-export type Standing = State | GateStatus;
+export type Standing = State | GateStatus | 'proven_bad';
 
 export interface Conclusion {
   standing: Standing;
@@ -47,7 +48,7 @@ export interface Conclusion {
   next?: ReleaseStatus['next'];
 }
 
-const MEANINGS: Record<Standing, string> = {
+const MEANINGS: Record<State, string> = {
   pending: 'There is no decision yet, so this release may not be promoted.',
   approved: 'This release may be promoted.',
   failed: 'This release may not be promoted: it failed a gate.',
@@ -56,8 +57,6 @@ const MEANINGS: Record<Standing, string> = {
   error: 'This release may not be promoted: it could not be measured.',
   expired: 'This release may not be promoted: its approval has run out.',
   revoked: 'This release may not be promoted: something that it rests on is revoked.',
-  pass: 'Every check is met.',
-  fail: 'The candidate does not meet its policy.',
 };
 
 export const CERTAINTIES: Finding['certainty'][] = ['proven_bad', 'undecided', 'unmeasured'];
@@ -78,14 +77,15 @@ export function isYes(standing: Standing): boolean {
 export function standingOf({ name, report }: ShownGate, { status, decision }: ReportSubject): Standing {
   const decided = decision?.gates.find((gate) => gate.name === name)?.state;
   const run = status?.gates.find((gate) => gate.name === name);
-  const standing = decided ?? report?.status ?? run?.outcome?.status ?? run?.refusal?.state ?? 'pending';
+  const standing =
+    decided ?? (report && outcomeOf([report])) ?? run?.outcome?.status ?? run?.refusal?.state ?? 'pending';
   return standing === 'approved' ? 'pass' : standing;
 }
 
 /** The answer and its grounds, as every format states them first. */
 export function conclude(subject: ReportSubject): Conclusion {
   const word = subject.status ?? subject.decision;
-  const standing = word?.state ?? worstStatus(subject.gates.map(({ report }) => report?.status ?? 'insufficient_data'));
+  const standing = word?.state ?? outcomeOf(subject.gates.map(({ report }) => report));
   const findings = subject.gates
     .filter((gate) => !isYes(standing) && !isYes(standingOf(gate, subject)))
     .flatMap((gate) => gate.report?.findings.map((finding) => ({ ...finding, gate })) ?? [])
@@ -100,20 +100,28 @@ export function conclude(subject: ReportSubject): Conclusion {
   const worstOfEach = [...explained].flatMap((name) => findings.find(({ gate }) => gate.name === name) ?? []);
   return {
     standing,
-    meaning: word ? MEANINGS[standing] : meaningOfCheck(standing, findings),
+    meaning: word ? MEANINGS[word.state] : meaningOfCheck(standing, findings),
     until: standing === 'approved' ? word?.not_after : undefined,
     reasons: word?.reasons.filter((reason) => !isExplained(reason)) ?? [],
     findings,
-    advice: worstOfEach.map(({ gate, certainty }) => ({ gate, text: gateFor(gate.kind).view.advice[certainty] })),
+    advice: worstOfEach.map((finding) => ({ gate: finding.gate, text: adviceOn(finding.gate.kind, finding) })),
     next: subject.status?.next,
   };
 }
 
-/** In a local check too little data outranks a failure, and must not hide it. */
+/** The specification ranks too little data above a failure, which must not hide from a reader what is proven. */
+function outcomeOf(reports: (Report | undefined)[]): Standing {
+  const status = worstStatus(reports.map((report) => report?.status ?? 'insufficient_data'));
+  const isProven = reports.some((report) => report?.findings.some(({ certainty }) => certainty === 'proven_bad'));
+  return status === 'insufficient_data' && isProven ? 'proven_bad' : status;
+}
+
 function meaningOfCheck(standing: Standing, findings: Finding[]): string {
-  if (standing !== 'insufficient_data') return MEANINGS[standing];
-  const fails = findings.some(({ status }) => status === 'fail');
-  return fails ? 'Some parts lack evidence, and others fail already.' : 'There is too little evidence to pass.';
+  if (standing === 'pass') return 'Every check is met.';
+  const proven = new Set(findings.filter(({ certainty }) => certainty === 'proven_bad').map(({ subject }) => subject));
+  if (proven.size === 0) return 'Nothing is proven bad, but there is too little evidence to pass.';
+  const fails = `The candidate does not meet its policy in ${firstFew([...proven])}.`;
+  return standing === 'fail' ? fails : `${fails} Some evidence is missing too, so the status is insufficient_data.`;
 }
 
 export function isWaived(finding: Finding, { name }: ShownGate, { decision }: ReportSubject): boolean {

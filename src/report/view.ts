@@ -2,15 +2,15 @@ import type { Child } from 'hono/jsx';
 import type { JSX } from 'hono/jsx/jsx-runtime';
 import type { BaselineHistory } from '../../schemas/baseline.ts';
 import type { Digest } from '../../schemas/common.ts';
-import type { Finding, Report } from '../../schemas/report.ts';
+import type { Report } from '../../schemas/report.ts';
 import type { Objects } from '../evidence/objects.ts';
 
 export type Html = JSX.Element | null;
 
 /** How one kind of gate is shown, in the Worker's pages and in report.html alike. */
 export interface GateView<Summary, Result = unknown> {
-  /** What to do about a finding. */
-  advice: Record<Finding['certainty'], string>;
+  /** What to do about a finding, for the remedies that differ from gate to gate. */
+  advice: Record<'new_candidate' | 'more_cases', string>;
   /** Every rate that is held against a limit. The one with the least room stands for the report in a trend. */
   rooms(report: Report<Summary>): Room[];
   Figures(props: FigureProps<Summary>): Html | Promise<Html>;
@@ -56,6 +56,8 @@ export interface Listing<Summary, Result> {
   cells(result: Result): Cells;
   /** Further columns, for a reader who may see text. */
   textCells?(result: Result): Cells;
+  /** For results that hold prompts, replies, states or actions: the same less those. */
+  withoutText?(result: Result): unknown;
   /** The columns to filter by, with their values, worst first. The first is the segment or scenario. */
   facets(report: Report<Summary>): Record<string, string[]>;
   /** For results that lack their text: finds it in the corpus. */

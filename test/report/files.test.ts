@@ -51,7 +51,7 @@ test('a blocked check says what failed, how sure that is, and what to do next', 
   expect(textOf(files['report.html'])).toMatch(
     /Proven bad de:de-DE Recall is 25%.*Undecided fr:fr-FR .*243 more cases.*Unmeasured th:th-TH .*What to do next.*grants no approval/,
   );
-  expect(files['summary.md']).toContain('others fail already');
+  expect(files['summary.md']).toMatch(/^## ❌ Proven bad.*\n\nThe candidate does not meet its policy in de:de-DE\. /);
   expect(files['junit.xml']).toContain('tests="5" failures="3"');
 });
 

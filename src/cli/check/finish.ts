@@ -2,9 +2,12 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Digest } from '../../../schemas/common.ts';
 import type { Report } from '../../../schemas/report.ts';
-import type { Objects } from '../../evidence/objects.ts';
+import { bytesObjects, eitherObjects, type Objects } from '../../evidence/objects.ts';
 import { gateFor } from '../../gates/index.ts';
+import { readStored } from '../../gates/reports.ts';
 import { REPORT_FILES } from '../../report/files.ts';
+import { conclude, type ReportedGate, type ReportSubject } from '../../report/subject.ts';
+import { GRADES } from '../../report/words.ts';
 import { firstFew } from '../../text/words.ts';
 import { exitWith } from '../exit.ts';
 import { writeJson, writeOutput } from '../files.ts';
@@ -30,36 +33,55 @@ export async function startCheck({ out }: CheckFlags): Promise<void> {
 
 /** Writes a check's files, prints its result and sets the exit code. The summary is written last. */
 export async function finishCheck(checked: Checked, flags: CheckFlags, summaryFile = 'summary.json'): Promise<void> {
-  const { kind, report, objects, corpus } = checked;
-  await writeOutput(join(flags.out, 'results.json'), joinPages(report, objects));
-  const gates = [{ name: kind, kind, report, corpus }];
-  await writeReports({ title: `Check of the ${kind} gate`, gates, objects, withText: flags.withText }, flags.out);
-  await writeJson(join(flags.out, summaryFile), report.summary);
-
-  const verdict = `${report.status}: see ${join(flags.out, 'report.html')}. A check grants no approval.`;
-  answer(flags, report, `${describeReport(kind, report)}\n\n${verdict}`);
+  const { kind, report, corpus } = checked;
+  const { out, withText } = flags;
+  const objects = await withPagesFetched(checked);
+  const gate = { name: kind, kind, report, corpus };
+  const subject = { title: `Check of the ${kind} gate`, gates: [gate], objects, withText };
+  await writeOutput(join(out, 'results.json'), resultsJson(gate, objects, withText));
+  await writeReports(subject, out);
+  await writeJson(join(out, summaryFile), report.summary);
+  answer(flags, report, describeCheck(gate, subject, join(out, 'report.html')));
   exitWith(report.status);
 }
 
-function describeReport(kind: string, report: Report): string {
-  const findings = report.findings.map(({ subject, message }) => `${subject}: ${message}`);
+/** Both results.json and report.html go through every page. */
+async function withPagesFetched({ report, objects }: Checked): Promise<Objects> {
+  const pages = new Map<Digest, Uint8Array>();
+  for (const page of report.results) pages.set(page, await objects.read(page));
+  return eitherObjects((digest) => (pages.has(digest) ? bytesObjects(pages) : objects));
+}
+
+function describeCheck({ kind, report }: ReportedGate, subject: ReportSubject, page: string): string {
+  const { standing, meaning, findings, advice } = conclude(subject);
+  const lines = findings.map(({ certainty, subject, message }) => `${GRADES[certainty].label}: ${subject}: ${message}`);
   const parts = [
+    `${GRADES[standing].label}. ${meaning}`,
+    firstFew(lines, '\n', MOST_FINDINGS),
     formatTable(gateFor(kind).table(report)),
-    firstFew(findings, '\n', MOST_FINDINGS),
     report.notes.join('\n'),
+    advice[0]?.text,
+    `${standing === 'proven_bad' ? 'proven bad, and ' : ''}${report.status}: see ${page}. A check grants no approval.`,
   ];
   return parts.filter(Boolean).join('\n\n');
 }
 
-/** Pages are JSON arrays with no white space around them, so they join without being parsed. */
-async function* joinPages({ results }: Report, objects: Objects): AsyncIterable<string | Uint8Array> {
+/** Pages are JSON arrays with no white space around them, so those with no text to withhold join without being parsed. */
+async function* resultsJson(
+  { kind, report }: ReportedGate,
+  objects: Objects,
+  withText?: boolean,
+): AsyncIterable<string | Uint8Array> {
+  const withhold = withText ? undefined : gateFor(kind).view.listing.withoutText;
   let separator = '';
   yield '[';
-  for (const page of results) {
-    const items = (await objects.read(page)).subarray(1, -1);
-    if (items.length === 0) continue;
+  for (const page of report.results) {
+    const json = withhold
+      ? JSON.stringify((await readStored<unknown[]>(objects, page)).map(withhold))
+      : await objects.read(page);
+    if (json.length === '[]'.length) continue;
     yield separator;
-    yield items;
+    yield json.slice(1, -1);
     separator = ',';
   }
   yield ']\n';

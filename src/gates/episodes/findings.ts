@@ -1,4 +1,6 @@
 import type { Finding, Remedy } from '../../../schemas/report.ts';
+import { sum } from '../../lists.ts';
+import { counted } from '../../text/words.ts';
 import type { Breach } from './checks/frame.ts';
 import type { EpisodeName, Gap, SummaryFinding } from './summary.ts';
 
@@ -42,6 +44,14 @@ export function findingsOf(
       ...lacks,
     ],
   };
+}
+
+/** `errors` counts the runner's failed requests by their codes. */
+export function runnerGaps(errors: Record<string, number>): Gap[] {
+  const failed = sum(Object.values(errors));
+  const causes = Object.entries(errors).map(([code, times]) => `${times} ${code}`);
+  const message = `the runner gave no usable answer to ${counted(failed, 'request')} (${causes.join(', ')})`;
+  return failed > 0 ? [{ check: 'runner_errors', message, observed: failed }] : [];
 }
 
 function spell({ episode_id, seed, step }: EpisodeName): string {

@@ -16,8 +16,9 @@ export function statusOf(findings: readonly Finding[]): GateStatus {
 }
 
 export function worstFirst(findings: readonly Finding[]): Finding[] {
-  const rank = ({ status, check }: Finding): number =>
-    (status === 'fail' ? 0 : 10) + (ORDER.includes(check) ? ORDER.indexOf(check) : ORDER.length);
+  const rank = ({ status, certainty, check }: Finding): number =>
+    (certainty === 'proven_bad' ? 0 : status === 'fail' ? 10 : 20) +
+    (ORDER.includes(check) ? ORDER.indexOf(check) : ORDER.length);
   return findings.toSorted((a, b) => rank(a) - rank(b));
 }
 

@@ -1,4 +1,5 @@
 import { gateFor } from '../../gates/index.ts';
+import { adviceOn } from '../findings.ts';
 import { isWaived, notesOf, type ReportedGate, type ReportSubject, type ShownGate, standingOf } from '../subject.ts';
 import type { FigureProps, Html } from '../view.ts';
 import { Findings } from './findings.tsx';
@@ -19,7 +20,7 @@ export function OpenFindings({ gate, subject }: { gate: ReportedGate; subject: R
   const open = gate.report.findings.filter((finding) => !isWaived(finding, gate, subject));
   if (open[0] === undefined) return null;
   return (
-    <Card title="Findings" lead={<Prose text={gateFor(gate.kind).view.advice[open[0].certainty]} />}>
+    <Card title="Findings" lead={<Prose text={adviceOn(gate.kind, open[0])} />}>
       <Findings findings={open.map((finding) => ({ ...finding, grade: finding.certainty }))} shown={3} />
     </Card>
   );

@@ -25,6 +25,10 @@ export const badEpisodes: Listing<EpisodesSummary, EpisodeResult> = {
     flagged_by: episode.flagged_by.join(' '),
     flagged_step: episode.step ?? '',
   }),
+  withoutText: (episode) => ({
+    ...episode,
+    trace: episode.trace?.map(({ state: _state, action: _action, ...step }) => step),
+  }),
   facets({ summary }) {
     const audit = auditedOf(summary);
     const scenario = audit ? rankScenarios(audit).map(({ scenario_id }) => String(scenario_id)) : [];

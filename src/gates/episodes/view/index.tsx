@@ -14,9 +14,8 @@ import { Steps } from './steps.tsx';
 
 export const episodesView: GateView<EpisodesSummary, EpisodeResult> = {
   advice: {
-    proven_bad: 'Follow the steps of a flagged episode to see what earned the reward. Fix the reward or the agent.',
-    undecided: 'Improve the agent, or measure it on a population with more seeds.',
-    unmeasured: 'Supply the episodes or files that are missing, and run it again.',
+    new_candidate: 'Follow the steps of a flagged episode to see what earned the reward. Fix the reward or the agent.',
+    more_cases: 'Measure it on a population with more seeds.',
   },
   rooms,
   Figures,

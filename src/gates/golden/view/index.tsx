@@ -11,9 +11,8 @@ import { failedPrompts, readPrompts } from './prompts.tsx';
 
 export const goldenView: GateView<GoldenSummary, PromptResult> = {
   advice: {
-    proven_bad: "Compare the candidate's answers with the baseline's, and fix the model or its prompt.",
-    undecided: 'Take more samples a prompt, or add prompts, and run it again.',
-    unmeasured: 'Mend what kept it from being measured, and run it again.',
+    new_candidate: "Compare the candidate's answers with the baseline's, and fix the model or its prompt.",
+    more_cases: 'Take more samples a prompt, or add prompts, and run it again.',
   },
   // A segment is held to the margin by its drop, and the whole set by its bound.
   rooms: ({ summary: { comparisons, margin } }) =>

@@ -29,6 +29,11 @@ export const failedPrompts: Listing<GoldenSummary, PromptResult> = {
     baseline_answer: baseline?.examples[0]?.text ?? '',
     failed_answer: samples.filter(isAnswered).find(isFailed)?.text ?? '',
   }),
+  withoutText: ({ prompt: _, samples, baseline, ...result }) => ({
+    ...result,
+    samples: samples.map(withoutAnswer),
+    baseline: baseline && { ...baseline, examples: baseline.examples.map(withoutAnswer) },
+  }),
   facets: ({ summary }) => ({ segment: summary.comparisons[0]?.segments.map(({ segment }) => segment) ?? [] }),
   Detail,
 };
@@ -87,6 +92,10 @@ function Detail({ result, withText }: { result: PromptResult; withText?: boolean
       </div>
     </>
   );
+}
+
+function withoutAnswer(sample: Sample): object {
+  return { ...sample, text: undefined };
 }
 
 function isFailed(sample: Sample): boolean {

@@ -13,9 +13,9 @@ import { ratesOf, roomOf } from './rates.ts';
 
 export const multilingualView: GateView<MultilingualSummary, CaseResult> = {
   advice: {
-    proven_bad: 'Read the failed cases of the worst segment and fix the classifier, or the labels if they are wrong.',
-    undecided: 'Add the cases that each finding asks for, or improve the classifier, and run it again.',
-    unmeasured: 'Add cases for what is unmeasured, and run it again.',
+    new_candidate:
+      'Read the failed cases of the worst segment and fix the classifier, or the labels if they are wrong.',
+    more_cases: 'Add the cases that each finding asks for, and run it again.',
   },
   rooms: ({ summary }) =>
     rankSegments(summary).flatMap(({ key, segment }) =>
