@@ -5,7 +5,6 @@ import type { Reply } from '../../../schemas/observation.ts';
 import { sha256, untagged } from '../../evidence/digest.ts';
 import { isProblem } from '../../problem.ts';
 import { toBytes } from '../../text/utf8.ts';
-import { counted } from '../../text/words.ts';
 import type { GateContext } from '../gate.ts';
 import { readChunk } from '../observations.ts';
 import { jsonOf } from '../replies.ts';
@@ -14,6 +13,7 @@ import { shelf } from '../shelf.ts';
 import { readEvents } from './events/lines.ts';
 import type { Source } from './events/parts.ts';
 import { count, newTally, rowOf } from './events/tally.ts';
+import { runnerGaps } from './findings.ts';
 import type { Population } from './population.ts';
 import type { Evidence, Gap } from './summary.ts';
 import { range } from './table/rows.ts';
@@ -58,11 +58,7 @@ export async function pull(population: Population, settings: EpisodesSettings, c
     for (const [code, times] of Object.entries(asked.errors)) errors[code] = (errors[code] ?? 0) + times;
     for (const chunk of asked.chunks) events.push(chunkSource(chunk, round.name, context));
   }
-  const failed = Object.values(errors).reduce((sum, times) => sum + times, 0);
-  const causes = Object.entries(errors).map(([code, times]) => `${times} ${code}`);
-  const message = `the runner gave no usable answer to ${counted(failed, 'request')} (${causes.join(', ')})`;
-  const gaps = failed > 0 ? [{ check: 'runner_errors', message, observed: failed }] : [];
-  return { events, described: description.answer ?? {}, gaps };
+  return { events, described: description.answer ?? {}, gaps: runnerGaps(errors) };
 }
 
 type Asking<Answer> = Omit<Round<string, Answer>, 'endpoint' | 'timeoutMs' | 'maxReplyBytes'>;

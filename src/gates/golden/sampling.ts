@@ -32,8 +32,8 @@ export interface Tally {
   passes: number;
   /** The reason for each sample that has no answer. */
   errors: string[];
-  /** For each sample that failed a critical assertion, the first such. */
-  critical: string[];
+  /** For each sample that failed a critical assertion, the first such, counted from 1. */
+  critical: { assertion: number; type: string }[];
   /** Samples that repeat an earlier one's reply ID: with its text, as a cache would, or with another. */
   repeats: { same: number; other: number };
   firstReplyId: string | null;
@@ -147,7 +147,7 @@ function tallyOf({ id }: Entry, assertions: Assertion[], judged: Judged[]): Tall
   const answered = samples.filter(isAnswered);
   const critical = answered.flatMap(({ failed }) => {
     const at = failed.find((index) => assertions[index]?.critical);
-    return at === undefined ? [] : `assertion ${at + 1} (${assertions[at]?.type})`;
+    return at === undefined ? [] : { assertion: at + 1, type: (assertions[at] as Assertion).type };
   });
   return {
     id,
