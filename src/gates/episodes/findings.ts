@@ -1,6 +1,6 @@
 import type { Finding, Remedy } from '../../../schemas/report.ts';
 import { sum } from '../../lists.ts';
-import { counted } from '../../text/words.ts';
+import { counted, firstFew } from '../../text/words.ts';
 import type { Breach } from './checks/frame.ts';
 import type { EpisodeName, Gap, SummaryFinding } from './summary.ts';
 
@@ -52,6 +52,20 @@ export function runnerGaps(errors: Record<string, number>): Gap[] {
   const causes = Object.entries(errors).map(([code, times]) => `${times} ${code}`);
   const message = `the runner gave no usable answer to ${counted(failed, 'request')} (${causes.join(', ')})`;
   return failed > 0 ? [{ check: 'runner_errors', message, observed: failed }] : [];
+}
+
+/** For the columns that a table lacks, and those that it should not have. */
+export function columnGaps(missing: string[], surplus: string[]): Gap[] {
+  const faults = [
+    ...(missing.length ? [`lacks the columns ${missing.join(', ')}`] : []),
+    ...(surplus.length ? [`has columns that are not in the specification: ${firstFew(surplus)}`] : []),
+  ];
+  return faults.map((fault) => ({ check: 'table_columns', message: `the Parquet table ${fault}` }));
+}
+
+/** `row` counts from 1. */
+export function nullGap(column: string, row: number): Gap {
+  return { check: 'null_value', message: `${column} is null in row ${row} of the table` };
 }
 
 function spell({ episode_id, seed, step }: EpisodeName): string {
