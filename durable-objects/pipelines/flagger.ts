@@ -1,31 +1,38 @@
 import type { GateAnswer } from '../../schemas/release.ts';
 import type { FlaggerHook } from '../../schemas/webhooks.ts';
 import { fingerprint } from '../../src/evidence/digest.ts';
-import { demand } from '../../src/problem.ts';
+import { Problem } from '../../src/problem.ts';
 import { answerGate } from '../../src/releases/answer.ts';
 import type { Ledger } from '../stores/ledger.ts';
 
+/** The gate's answer, for the spec that the canary has now. With `shipped`, a refusal of that spec leaves an alert. */
+export function answerFlagger(ledger: Ledger, hook: FlaggerHook, now: number, shipped: boolean): GateAnswer {
+  const { release, digest } = hook.metadata;
+  const answer = answerGate(ledger.factsOf(ledger.releases.get(release), now), digest);
+  if (answer.state !== 'approved') return answer;
+  const refusal = refusalOfSpec(ledger, hook);
+  if (!refusal) return answer;
+
+  const message = `${release} was reported as shipped, but ${refusal.message}`;
+  if (shipped && ledger.log.latest('alert')?.message !== message)
+    ledger.log.append({ type: 'alert', release, message }, now);
+  throw refusal;
+}
+
 /**
  * A canary's metadata is static: whoever changes the workload and forgets it would ship on the last release's
- * approval. So a release approves one spec of a canary, by default the first that it said yes to.
+ * approval. So a release approves one spec of a canary: the last that its metadata named, or else the first that asked.
  */
-export function answerFlagger(
-  ledger: Ledger,
-  { namespace, name, checksum, metadata }: FlaggerHook,
-  now: number,
-): GateAnswer {
-  const answer = answerGate(ledger.factsOf(ledger.releases.get(metadata.release), now), metadata.digest);
-  if (answer.state !== 'approved' || metadata.checksum === 'any') return answer;
+function refusalOfSpec({ kv }: Ledger, { namespace, name, checksum, metadata }: FlaggerHook): Problem | undefined {
+  if (metadata.checksum === 'any') return undefined;
+  const unsent = 'this Flagger sends no checksum, so stale metadata would go unnoticed; set metadata.checksum to "any"';
+  if (!checksum) return new Problem('invalid', unsent);
 
-  demand(
-    checksum,
-    'this Flagger sends no checksum, so stale metadata would go unnoticed; set metadata.checksum to "any"',
-  );
   const key = `canary/${fingerprint([namespace, name, metadata.release])}`;
-  const approved = metadata.checksum ?? ledger.kv.get<string>(key) ?? checksum;
+  const approved = metadata.checksum ?? kv.get<string>(key) ?? checksum;
+  if (kv.get(key) !== approved) kv.put(key, approved);
+  if (checksum === approved) return undefined;
   const stale = `${metadata.release} approves the spec ${approved} of ${namespace}/${name}, and this is ${checksum}`;
   const mend = `name the new release in the metadata or, if the candidate is unchanged, set metadata.checksum to "${checksum}"`;
-  demand(checksum === approved, `${stale}; ${mend}`, 'conflict');
-  if (ledger.kv.get(key) !== checksum) ledger.kv.put(key, checksum);
-  return answer;
+  return new Problem('conflict', `${stale}; ${mend}`);
 }

@@ -48,8 +48,8 @@ export class Pipelines extends RpcTarget {
     return { deliveries: inbox.deliveries.recent(limit), notifications: notifier.recent(limit) };
   }
 
-  flagger(hook: FlaggerHook): GateAnswer {
-    return answerFlagger(this.#ledger, hook, Date.now());
+  flagger(hook: FlaggerHook, shipped = false): GateAnswer {
+    return answerFlagger(this.#ledger, hook, Date.now(), shipped);
   }
 
   async addSighting(envelope: Envelope): Promise<Digest> {

@@ -49,6 +49,7 @@ export const pipelineRoutes = {
     await project.authorise(tokenIn(body), ['promote']);
     // Flagger calls its post-rollout hooks after a rollback too.
     demand(body.phase === 'Succeeded', `the canary's phase is ${body.phase}, so nothing has shipped`, 'conflict');
+    await project.pipelines.flagger(body, true);
     return project.promote(body.metadata.release, body.metadata.digest);
   },
 
