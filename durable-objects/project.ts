@@ -89,6 +89,11 @@ export class Project extends DurableObject<Env> {
     return this.#ledger.currentSuite().envelope;
   }
 
+  /** The digests of the latest suites, newest first. */
+  suites(limit: number): Digest[] {
+    return this.#ledger.log.recent('suite', limit).map(({ object }) => object);
+  }
+
   async addException(envelope: Envelope): Promise<Digest> {
     return (await this.#admit(EXCEPTIONS, envelope)).object;
   }

@@ -11,7 +11,7 @@ export interface Registration {
   waiting: boolean;
 }
 
-/** The list of projects, for the cron trigger and the verifier. It is an index only: each project guards itself. */
+/** The list of projects, for routes, the cron trigger and the verifier. It is an index only: each project guards itself. */
 export class Registry extends DurableObject<Env> {
   readonly #sql = this.ctx.storage.sql;
 
@@ -20,6 +20,15 @@ export class Registry extends DurableObject<Env> {
     this.#sql.exec(`
       CREATE TABLE IF NOT EXISTS projects (name TEXT PRIMARY KEY, waiting INTEGER, tokens TEXT);
       CREATE TABLE IF NOT EXISTS readers (hash TEXT, project TEXT, not_after INTEGER, PRIMARY KEY (hash, project))`);
+  }
+
+  /** Makes a new project known at once. Its own alarm registers its tokens. */
+  add(project: string): void {
+    this.#sql.exec("INSERT OR IGNORE INTO projects VALUES (?, 0, '[]')", project);
+  }
+
+  has(project: string): boolean {
+    return this.#sql.exec('SELECT 1 FROM projects WHERE name = ?', project).toArray().length > 0;
   }
 
   register({ project, tokens, waiting }: Registration): void {

@@ -1,13 +1,16 @@
 import type { Context, Hono } from 'hono';
-import { type Env, projectOf } from '../durable-objects/env.ts';
+import * as z from 'zod';
+import type { Env } from '../durable-objects/env.ts';
 import type { Project } from '../durable-objects/project.ts';
 import { PATH_PARAMETERS, type ParamsOf, type PartOf, ROUTES, type Route, type RouteName } from '../schemas/api.ts';
 import type { Token } from '../schemas/trust.ts';
 import { demand, validate } from '../src/problem.ts';
 import { parseJson } from '../src/text/json.ts';
 import { type Api, boundedBody, tokenHashOf } from './http.ts';
+import { findProject } from './projects.ts';
 
 const MAX_JSON_BYTES = 2 ** 20;
+const NO_QUERY = z.strictObject({});
 
 /** A request that has been checked against its route, and authorised. */
 export interface Call<N extends RouteName> {
@@ -34,7 +37,7 @@ export function mount(app: Hono<Api>, handlers: Handlers): void {
     app.on(route.method, path, async (context) => {
       const { env } = context;
       const params = paramsOf(context);
-      const project = params.project === undefined ? undefined : projectOf(env, params.project);
+      const project = params.project === undefined ? undefined : await findProject(env, params.project);
       // The gate's one call to its project authorises too, so that token and answer come from the same moment.
       const scopes = typeof route.access === 'string' || name === 'gate' ? undefined : route.access;
       const token = scopes && (await project?.authorise(tokenHashOf(context), scopes));
@@ -55,8 +58,9 @@ function paramsOf(context: Context): Record<string, string> {
 }
 
 /** Strict, because a misspelt or doubled `digest` must not be a question that was never asked. */
-function queryOf(context: Context, { query }: Route): unknown {
-  if (!query) return undefined;
+function queryOf(context: Context, { method, query = NO_QUERY }: Route): unknown {
+  // Some senders of webhooks add parameters of their own.
+  if (method !== 'GET' && query === NO_QUERY) return undefined;
   const { url } = context.req;
   const pairs = url.includes('?') ? [...new URL(url).searchParams] : [];
   const values = Object.fromEntries(pairs);

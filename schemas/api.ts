@@ -100,6 +100,13 @@ export const ROUTES = {
     access: ['read', 'publish'],
     response: Envelope,
   },
+  listSuites: {
+    summary: 'The last 50 suites, newest first',
+    method: 'GET',
+    path: `${PROJECT}/suites`,
+    access: ['read', 'publish'],
+    response: z.object({ suites: z.array(z.object({ object: Digest, envelope: Envelope })) }),
+  },
   getLog: {
     summary: 'Lines of the log, and a signed head that ends with them',
     method: 'GET',
@@ -227,7 +234,8 @@ export const ROUTES = {
     summary: "A release's state, progress and digests",
     method: 'GET',
     path: RELEASE,
-    access: ['gate', 'read', 'release'],
+    // Not `gate`: a `#` in a release ID cuts `/gate` off the URL, and this route's 200 would pass for a yes.
+    access: ['read', 'release', 'promote'],
     query: z.strictObject({
       wait: Whole.max(10_000).default(0).describe('Milliseconds to wait for a pending release to move on.'),
       seen: ReleaseStatus.shape.stage

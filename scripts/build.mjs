@@ -12,7 +12,7 @@ const command = {
   splitting: true,
   chunkNames: '[name]-[hash]',
   mainFields: ['module', 'main'],
-  external: ['miniflare'],
+  external: ['miniflare', 'fs-native-extensions'],
   // Bundled CommonJS libraries call require() for Node's own modules.
   banner: {
     js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",

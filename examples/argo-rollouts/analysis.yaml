@@ -40,7 +40,9 @@ spec:
       valueFrom: { secretKeyRef: { name: lockgate, key: token } }
   metrics:
     - name: approved
-      successCondition: result.state == "approved" && result.digest == "{{args.digest}}"
+      # Argo does not escape the ID, so the answer must name the release and digest that were asked about.
+      successCondition: >-
+        result.state == "approved" && result.release == "{{args.release}}" && result.digest == "{{args.digest}}"
       provider:
         web:
           url: "{{args.releases}}/{{args.release}}/gate?digest={{args.digest}}"

@@ -28,6 +28,7 @@ spec:
             # Without these, any 2xx would pass. When neither holds, Kargo asks again until the timeout.
             successExpression: >-
               response.status == 200 && response.body.state == 'approved' &&
+              response.body.release == '${{ imageFrom(vars.image).Tag }}' &&
               response.body.digest == '${{ imageFrom(vars.image).Digest }}'
             failureExpression: >-
               response.status == 401 || response.status == 403 || response.status == 200 && (

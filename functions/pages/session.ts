@@ -1,11 +1,12 @@
 import { deleteCookie, getSignedCookie, setSignedCookie } from 'hono/cookie';
 import type { CookieOptions } from 'hono/utils/cookie';
-import { projectOf, registryOf } from '../../durable-objects/env.ts';
+import { registryOf } from '../../durable-objects/env.ts';
 import type { Project } from '../../durable-objects/project.ts';
 import { isLocal } from '../../durable-objects/settings.ts';
 import { type Digest, Name } from '../../schemas/common.ts';
 import { sha256 } from '../../src/evidence/digest.ts';
 import { demand, validate } from '../../src/problem.ts';
+import { findProject } from '../projects.ts';
 import type { Visit } from './frame.tsx';
 
 const COOKIE = 'lockgate';
@@ -44,7 +45,7 @@ export async function signedInAs(visit: Visit): Promise<Digest> {
 export async function readerOf(visit: Visit, named = visit.req.param('project')): Promise<Reader> {
   const tokenHash = await signedInAs(visit);
   const name = validate(Name, named, 'the project in the address');
-  const project = projectOf(visit.env, name);
+  const project = await findProject(visit.env, name);
   const { scopes } = await project.authorise(tokenHash, ['read']);
   return { name, project, withText: scopes.includes('corpus') };
 }

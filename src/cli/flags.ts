@@ -88,11 +88,13 @@ export function withCheckFlags(command: Command): Command {
 export interface CallFlags extends CheckFlags {
   concurrency?: number;
   resume?: boolean;
+  state?: string;
 }
 
 /** The flags of a check that calls endpoints. */
 export function withCallFlags(command: Command): Command {
   return withCheckFlags(command)
     .option('--concurrency <n>', 'the most requests open at once (default: 16)', count)
-    .option('--resume', 'keep the answers of an earlier check in --out, and ask only for the rest');
+    .option('--resume', 'keep the answers of an earlier check with this --out, and ask only for the rest')
+    .option('--state <dir>', "where to keep the prompts and answers for --resume (default: the user's cache)");
 }

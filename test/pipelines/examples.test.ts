@@ -2,6 +2,7 @@ import { generateKeyPairSync, verify } from 'node:crypto';
 import { afterAll, describe, expect, test } from 'vitest';
 import { sha256 } from '../../src/evidence/digest.ts';
 import { sleep } from '../../src/time.ts';
+import { lockgate } from '../support/cli.ts';
 import { rightVerdict } from '../support/corpus.ts';
 import { candidateOf, deploy } from '../support/deployment.ts';
 import { serve, serveClassifier } from '../support/servers.ts';
@@ -50,6 +51,9 @@ describe('promotion systems', async () => {
       expect(await system(asking('good', { digest: candidateOf('other').digest }))).toBe(false);
       expect(await system(asking('good', { digest: '' }))).toBe(false);
       expect(await system(asking('good', { token: 'guessed' }))).toBe(false);
+      for (const id of ['good#x', 'good?wait=0#', 'bad/../good']) {
+        expect(await system(asking(id, { digest: candidateOf('good').digest })), id).toBe(false);
+      }
       expect(await promoted(project)).toEqual(before);
     });
 
@@ -70,6 +74,52 @@ describe('promotion systems', async () => {
     expect(await flagger(asking('good', { checksum: 'spec-2', metadata: { checksum: 'spec-2' } }))).toBe(true);
     expect(await flagger(asking('good', { checksum: 'spec-3', metadata: { checksum: 'spec-2' } }))).toBe(false);
     expect(await flagger(asking('good', { checksum: '' }))).toBe(false);
+  });
+
+  test('Flagger: a spec that the gate refused is no promotion, and leaves one alert', async () => {
+    const { digest } = candidateOf('good');
+    const hook = (name, checksum, named?) => {
+      const metadata = { token: project.identity.tokens.ci, release: 'good', digest, checksum: named };
+      return { body: { name, namespace: 'b', phase: 'Succeeded', checksum, metadata } };
+    };
+    const [before, alerts] = [await promoted(project), (await logOf(project, 'alert')).length];
+    await project.client.call('flaggerGate', hook('first', 'one'));
+    await expect(project.client.call('flaggerGate', hook('named', 'two', 'one'))).rejects.toThrow('the spec one');
+    for (const refused of [hook('first', 'two'), hook('first', 'two'), hook('named', 'two'), hook('first', '')]) {
+      await expect(project.client.call('flaggerPromotion', refused)).rejects.toThrow('metadata.checksum');
+    }
+    expect([await promoted(project), (await logOf(project, 'alert')).length]).toEqual([before, alerts + 3]);
+    expect(await project.client.call('flaggerPromotion', hook('first', 'one'))).toMatchObject({ state: 'approved' });
+  });
+
+  test('an ID that cuts the URL short gets no 200, with the gate token or with a digest', async () => {
+    const { gate, admin } = project.identity.tokens;
+    async function statusOf(id, token, digest?) {
+      const url = new URL(`${project.url}/v1/projects/${project.name}/releases/${id}/gate`);
+      // As curl does with --get.
+      if (digest) url.searchParams.append('digest', digest);
+      return (await fetch(url, { headers: { authorization: `Bearer ${token}` } })).status;
+    }
+    const { digest } = candidateOf('bad');
+    for (const id of ['bad#x', 'bad?', 'bad?wait=0#', '#', 'x/../../suite#']) {
+      expect(await statusOf(id, gate), id).not.toBe(200);
+    }
+    for (const id of ['bad#x', 'bad?', 'bad?wait=0#', 'good/gate#', 'x/../../suite#', 'x/../../../../health#']) {
+      expect(await statusOf(id, admin, digest), id).not.toBe(200);
+    }
+    expect(await statusOf('good', gate, candidateOf('good').digest)).toBe(200);
+  });
+
+  test('gate --wait needs only the gate scope', async () => {
+    undeployed.add('slow');
+    await start('slow');
+    const env = { LOCKGATE_URL: project.url, LOCKGATE_PROJECT: project.name };
+    const waiting = lockgate(['gate', 'slow', '--wait'], {
+      env: { ...env, LOCKGATE_TOKEN: project.identity.tokens.gate },
+    });
+    await eventually(() => expect(waiting.text.stderr).toContain('slow is pending'));
+    undeployed.delete('slow');
+    expect((await waiting).exit).toBe(0);
   });
 
   test("Flagger: the gate's token cannot report a promotion", async () => {

@@ -20,13 +20,14 @@ afterAll(() => deployment.stop());
 describe('every route with every scope', () => {
   // Written out, so that a change to the table of routes cannot pass unseen.
   const OPENED_BY = {
-    gate: 'gate getRelease',
-    read: 'getTrust getSuite getLog listReleases getReport getResults getRelease getDecision listBaselines listWebhooks getProduction checkUp',
+    gate: 'gate',
+    read: 'getTrust getSuite listSuites getLog listReleases getReport getResults getRelease getDecision listBaselines listWebhooks getProduction checkUp',
     corpus: 'getObject',
     release: 'submit cancel retry getRelease postException',
-    promote: 'promote getProduction',
+    promote: 'promote getRelease getProduction',
     push: 'getUpload putObject putPart joinParts postPush',
-    publish: 'getTrust putSuite getSuite getUpload putObject putPart joinParts listBaselines captureBaseline prune',
+    publish:
+      'getTrust putSuite getSuite listSuites getUpload putObject putPart joinParts listBaselines captureBaseline prune',
     verify: 'getTrust getLog getObject postDecision postSighting checkIn',
   };
   const routes = Object.entries(ROUTES);

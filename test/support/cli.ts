@@ -13,7 +13,7 @@ export const scratch = () => mkdtempSync(join(root, 'case-'));
 export function lockgate(args, { cwd = scratch(), env = {} } = {}) {
   const child = spawn(process.execPath, [resolve('dist/cli.js'), ...args], {
     cwd,
-    env: { ...process.env, ...env },
+    env: { ...process.env, XDG_CACHE_HOME: join(root, 'cache'), ...env },
     detached: true,
   });
   const text = { stdout: '', stderr: '' };

@@ -1,6 +1,3 @@
-import { existsSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
-import { join } from 'node:path';
 import type * as z from 'zod';
 import { Candidate } from '../../../schemas/candidate.ts';
 import type { GateProgress } from '../../../schemas/release.ts';
@@ -10,16 +7,15 @@ import { objectsOf } from '../../client/objects.ts';
 import { credentialsOf, endpointsOf } from '../../endpoints/destination.ts';
 import { fingerprint } from '../../evidence/digest.ts';
 import { gateFor } from '../../gates/index.ts';
-import { demand, isRefusal, Problem, validate } from '../../problem.ts';
-import { readText, writeSecret } from '../files.ts';
+import { isRefusal, Problem, validate } from '../../problem.ts';
 import type { CallFlags } from '../flags.ts';
-import { claimState } from '../local/state.ts';
 import { startWorkers, type Tls } from '../local/workers.ts';
-import { firstTrust, type Identity, keyOf, newIdentity, setupOf } from '../project/identity.ts';
+import { firstTrust, keyOf, setupOf } from '../project/identity.ts';
 import { follow } from '../releases/follow.ts';
 import { issueSuite } from '../suite/issue.ts';
 import type { Uploads } from '../uploads.ts';
 import { finishCheck } from './finish.ts';
+import { openState } from './state.ts';
 
 const PROJECT = 'check';
 
@@ -33,12 +29,6 @@ export interface Check {
   tls?: Tls;
 }
 
-/** What a later `--resume` needs beside the Worker's own storage. */
-interface SavedCheck {
-  identity: Identity;
-  digest: string;
-}
-
 /** Runs one gate as a release of a throwaway project, with no verifier, and finishes the check with its report. */
 export async function checkThroughWorker(check: Check, flags: CallFlags): Promise<void> {
   const { uploads, version, secrets, tls } = check;
@@ -48,8 +38,7 @@ export async function checkThroughWorker(check: Check, flags: CallFlags): Promis
   const candidate = validate(Candidate, { digest, version }, 'the candidate');
   endpointsOf(settings, candidate, true);
 
-  const state = join(flags.out, '.state');
-  const { identity } = await openState(state, digest, flags);
+  const { folder: state, identity, lock } = await openState(digest, flags);
   const workers = await startWorkers({ ...setupOf(identity), verifier: undefined, state, secrets, tls });
   try {
     const client = new Client({ url: workers.url, project: PROJECT, token: identity.tokens.admin });
@@ -67,25 +56,8 @@ export async function checkThroughWorker(check: Check, flags: CallFlags): Promis
     const corpus = (settings.files as Record<string, string>).corpus;
     await finishCheck({ kind: settings.kind, report, corpus, objects: uploads.objects(objectsOf(client)) }, flags);
   } finally {
-    await workers.stop();
+    await workers.stop().finally(() => lock.close());
   }
-}
-
-async function openState(state: string, digest: string, { resume, out }: CallFlags): Promise<SavedCheck> {
-  const path = join(state, 'check.json');
-  if (resume && existsSync(path)) {
-    const saved: SavedCheck = JSON.parse(await readText(path));
-    demand(
-      saved.digest === digest,
-      `the check in ${out} used another endpoint, version or request, so it cannot be resumed`,
-    );
-    return saved;
-  }
-  await claimState(state);
-  await rm(state, { recursive: true });
-  const saved = { identity: newIdentity(), digest };
-  await writeSecret(path, JSON.stringify(saved));
-  return saved;
 }
 
 /** An interrupted check's answers stand once it is cancelled, so the next release asks only for the rest. */

@@ -4,7 +4,7 @@ import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import type { MiniflareOptions, WorkerOptions } from 'miniflare';
 import { demand, messageOf, Problem } from '../../problem.ts';
-import { claimState, noteAddress } from './state.ts';
+import { preventOrphans } from './orphans.ts';
 
 /** PEM texts. With `ca`, no other authority is trusted. */
 export interface Tls {
@@ -19,7 +19,7 @@ export interface LocalSetup {
   evaluatorKey: string;
   /** Without it no verifier runs, and so nothing is ever approved. */
   verifier?: { key: string; token: string };
-  /** A folder to keep the Workers' storage in. Without it, storage ends with them. */
+  /** A folder to keep the Workers' storage in, which the caller has locked. Without it, storage ends with them. */
   state?: string;
   port?: number;
   /** Further Worker secrets, and mTLS bindings, by name. */
@@ -43,7 +43,7 @@ export interface LocalWorkers {
 
 /** Runs the deployable bundles in workerd, on loopback. This is the only file that knows Miniflare's options. */
 export async function startWorkers(setup: LocalSetup): Promise<LocalWorkers> {
-  if (setup.state) await claimState(setup.state);
+  preventOrphans();
   const workers = [await apiWorker(setup), ...(setup.verifier ? [await verifierWorker(setup, setup.verifier)] : [])];
   const options: MiniflareOptions & { workers: WorkerOptions[] } = {
     host: '127.0.0.1',
@@ -63,7 +63,6 @@ export async function startWorkers(setup: LocalSetup): Promise<LocalWorkers> {
     await miniflare.dispose().catch(() => {});
     throw new Problem('unavailable', `the Workers did not start: ${messageOf(error)}`);
   });
-  if (setup.state) await noteAddress(setup.state, url);
 
   async function fire({ name = '' }: WorkerOptions): Promise<void> {
     const response = await fetch(`${url}/cdn-cgi/handler/scheduled`, { headers: { 'mf-route-override': name } });

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { CONFIG_FLAG, duration, JSON_FLAG, withProjectFlags } from '../flags.ts';
+import { CONFIG_FLAG, count, duration, JSON_FLAG, withProjectFlags } from '../flags.ts';
 
 export function addProjectCommands(program: Command): void {
   program
@@ -28,6 +28,7 @@ export function addProjectCommands(program: Command): void {
       '--dry-run',
       'only show what would change, which approvals would expire, and how recent releases would score',
     )
+    .option('--replace <revision>', 'replace this revision, even if that undoes changes made elsewhere', count)
     .action(async (flags) =>
       flags.dryRun
         ? (await import('../suite/dry-run.ts')).dryRunCommand(flags)

@@ -2,14 +2,20 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { milliseconds } from '../../../schemas/common.ts';
 import { CredentialName } from '../../../schemas/endpoint.ts';
-import { demand, messageOf, validate } from '../../problem.ts';
+import { Client } from '../../client/client.ts';
+import { TRUST } from '../../evidence/formats.ts';
+import { peek } from '../../evidence/signed.ts';
+import { demand, isRefusal, messageOf, validate } from '../../problem.ts';
 import { sleep } from '../../time.ts';
 import { readText } from '../files.ts';
+import { noteAddress } from '../local/address.ts';
+import { lockState } from '../local/lock.ts';
 import { readTls, type TlsFlags } from '../local/tls.ts';
 import { type LocalSetup, startWorkers } from '../local/workers.ts';
 import { answer, warn } from '../terminal.ts';
-import { Home, ROOT_FILE } from './home.ts';
-import { trustInForce } from './trust-file.ts';
+import { CONFIG_FILE, Home, ROOT_FILE } from './home.ts';
+import { foldersSharingState, listAsSharing } from './shared-state.ts';
+import { keptTrust, trustInForce } from './trust-file.ts';
 
 const DEV_PORT = 8787;
 
@@ -23,20 +29,29 @@ interface DevFlags extends TlsFlags {
 
 export async function devCommand(flags: DevFlags): Promise<void> {
   const home = await Home.open(flags);
-  const workers = await startWorkers({
+  const port = validate(z.int().min(0).max(65_535), flags.port ?? DEV_PORT, '--port');
+  const state = home.secret('state');
+  const setup: LocalSetup = {
     root: await readText(join(home.folder, ROOT_FILE)),
     evaluatorKey: await home.pem('evaluator'),
     verifier: { key: await home.pem('verifier'), token: await home.token('verifier') },
-    state: home.secret('state'),
-    port: validate(z.int().min(0).max(65_535), flags.port ?? DEV_PORT, '--port'),
+    state,
     secrets: { ...secretsIn(process.env), ...(await home.webhookSecrets()) },
     ...(await tlsOf(flags)),
     onLog: warn,
-  });
-  const { url } = workers;
+  };
+  const lock = await lockState(state);
+  // The storage may be an older copy that lacks a revocation. Until that is mended, nobody knows the port.
+  let workers = await startWorkers(setup);
   try {
-    const local = new Home(home.config, home.project, url);
-    await trustInForce(local, await local.client()).catch((error) => warn(messageOf(error)));
+    await listAsSharing(home);
+    for (const folder of await foldersSharingState(home)) await reconcileTrust(folder, workers.url);
+    if (port !== 0) {
+      await workers.stop();
+      workers = await startWorkers({ ...setup, port });
+    }
+    const { url } = workers;
+    await noteAddress(state, url);
     await workers.tick();
     answer(
       flags,
@@ -48,8 +63,21 @@ export async function devCommand(flags: DevFlags): Promise<void> {
       await workers.tick();
     }
   } finally {
-    await workers.stop();
+    await workers.stop().finally(() => lock.close());
   }
+}
+
+async function reconcileTrust(folder: string, url: string): Promise<void> {
+  const config = join(folder, CONFIG_FILE);
+  const kept = await keptTrust(new Home(config, ''));
+  if (!kept) return;
+  const home = new Home(config, peek(TRUST, kept).project, url, { LOCKGATE_ROOT_KEY: process.env.LOCKGATE_ROOT_KEY });
+  const client = new Client({ url, project: home.project, token: await home.token('verifier') });
+  await trustInForce(home, client).catch((error) => {
+    // Expired, or signed by a former root key: the gate says no until `renew trust`, which needs the Workers running.
+    if (!isRefusal(error, 'invalid')) throw error;
+    warn(`${home.project}: ${messageOf(error)}`);
+  });
 }
 
 function secretsIn(env: NodeJS.ProcessEnv): Record<string, string> {

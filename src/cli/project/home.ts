@@ -10,7 +10,7 @@ import { type PublicKey, type SigningKey, signingKey } from '../../evidence/keys
 import { demand, validate } from '../../problem.ts';
 import { readPublicKey, readText } from '../files.ts';
 import type { ProjectFlags } from '../flags.ts';
-import { runningOn } from '../local/state.ts';
+import { runningOn } from '../local/address.ts';
 import { readYaml } from '../yaml.ts';
 import type { KeyName } from './identity.ts';
 

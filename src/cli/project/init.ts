@@ -1,16 +1,17 @@
 import { existsSync } from 'node:fs';
-import { symlink } from 'node:fs/promises';
-import { basename, dirname, join, relative, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { Name } from '../../../schemas/common.ts';
 import { demand, validate } from '../../problem.ts';
 import { writeWranglerConfig } from '../deploy/wrangler.ts';
-import { makePrivateFolder, writeJson, writeOutput, writeSecret } from '../files.ts';
+import { writeJson, writeOutput, writeSecret } from '../files.ts';
+import { notePublished } from '../suite/stale.ts';
 import { editorSchema } from '../suite/written.ts';
 import { answer } from '../terminal.ts';
 import { CONFIG_FILE, Home, ROOT_FILE } from './home.ts';
 import { firstTrust, type Identity, KEY_NAMES, newIdentity, publicPem, TOKEN_NAMES } from './identity.ts';
+import { shareState } from './shared-state.ts';
 import { SCHEMA_FILE, startingSuite } from './template.ts';
-import { keepTrust } from './trust-file.ts';
+import { keepTrust, TRUST_FILE } from './trust-file.ts';
 
 interface InitFlags {
   dir: string;
@@ -24,12 +25,13 @@ export async function initCommand(name: string | undefined, flags: InitFlags): P
     .replace(/[^a-z0-9_-]+/g, '-');
   const project = validate(Name, name ?? guessed, `the project's name, ${name ?? guessed}`);
   const home = new Home(join(flags.dir, CONFIG_FILE), project);
-  const taken = [join(home.folder, ROOT_FILE), home.secret('trust.dsse.json')].find(existsSync);
+  const taken = [join(home.folder, ROOT_FILE), home.secret(TRUST_FILE)].find(existsSync);
   demand(!taken, `${taken} is there already, so this folder has a project; nothing was changed`);
 
   await writeIdentity(home, await identityFor(home, flags.beside));
   await writeJson(join(home.folder, SCHEMA_FILE), editorSchema());
   if (!existsSync(home.config)) await writeOutput(home.config, startingSuite(project));
+  await notePublished(home);
   await (flags.beside ? shareState(home, flags.beside) : writeWranglerConfig(home.folder));
 
   const secrets = dirname(home.secret('root.pem'));
@@ -48,13 +50,6 @@ export async function writeIdentity(home: Home, identity: Identity): Promise<voi
   for (const name of TOKEN_NAMES) await writeSecret(home.secret(`${name}.token`), `${identity.tokens[name]}\n`);
   await keepTrust(home, firstTrust(home.project, identity));
   await writeOutput(join(home.folder, ROOT_FILE), publicPem(identity.keys.root));
-}
-
-/** So that one `lockgate dev` serves both projects, and each finds it. */
-async function shareState(home: Home, beside: string): Promise<void> {
-  const [own, shared] = [home.secret('state'), new Home(join(beside, CONFIG_FILE), home.project).secret('state')];
-  await makePrivateFolder(shared);
-  await symlink(relative(dirname(own), shared), own, 'junction');
 }
 
 /** A key that the folder has already is kept. Projects of one deployment share its root key and its Workers' secrets. */

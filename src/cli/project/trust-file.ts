@@ -2,34 +2,50 @@ import { existsSync } from 'node:fs';
 import type { Envelope } from '../../../schemas/envelope.ts';
 import type { Trust } from '../../../schemas/trust.ts';
 import type { Client } from '../../client/client.ts';
+import { findSigner } from '../../evidence/dsse.ts';
 import { TRUST } from '../../evidence/formats.ts';
+import type { PublicKey, SigningKey } from '../../evidence/keys.ts';
 import { openTrust, parseEnvelope, peek, type Signed, sign } from '../../evidence/signed.ts';
 import { demand, isRefusal, Problem } from '../../problem.ts';
 import { timeOf } from '../../time.ts';
 import { readInput, writeSecret } from '../files.ts';
+import { warn } from '../terminal.ts';
 import type { Home } from './home.ts';
+import { listAsSharing } from './shared-state.ts';
+import { mergeTrust } from './trust-merge.ts';
 
-const copyOf = (home: Home): string => home.secret('trust.dsse.json');
+export const TRUST_FILE = 'trust.dsse.json';
 
-export function keepTrust(home: Home, { envelope }: Signed<Trust>): Promise<void> {
-  return writeSecret(copyOf(home), JSON.stringify(envelope));
+export async function keepTrust(home: Home, { envelope }: Signed<Trust>): Promise<void> {
+  await writeSecret(home.secret(TRUST_FILE), JSON.stringify(envelope));
+  await listAsSharing(home);
+}
+
+/** The folder's copy of the trust file, unchecked. */
+export async function keptTrust(home: Home): Promise<Envelope | undefined> {
+  const path = home.secret(TRUST_FILE);
+  return existsSync(path) ? parseEnvelope(await readInput(path), path) : undefined;
 }
 
 /**
- * The trust file in force, checked against the root key. The deployment's is the truth; the folder's copy only
- * introduces the project to a deployment that does not know it yet.
+ * The trust file in force, checked against the root key, once the deployment's and the folder's agree. Either may be
+ * behind: the deployment is new or its storage was restored, or the file was changed from another folder.
  */
 export async function trustInForce(home: Home, client: Client): Promise<Signed<Trust>> {
-  const served = await client.call('getTrust', {}).catch(async (error) => {
-    const copy = isRefusal(error, 'unauthenticated') && (await readCopy(home));
-    if (!copy) throw error;
-    await client.call('putTrust', { body: copy }).catch((refusal) => {
+  const kept = await keptTrust(home);
+  const envelope = await client.call('getTrust', {}).catch(async (error) => {
+    if (!isRefusal(error, 'unauthenticated') || !kept) throw error;
+    await client.call('putTrust', { body: kept }).catch((refusal) => {
       if (!isRefusal(refusal, 'conflict')) throw refusal;
-      throw new Problem('conflict', `${error.message}, and ${copyOf(home)} is out of date: ${refusal.message}`);
+      throw new Problem(
+        'conflict',
+        `${error.message}, and ${home.secret(TRUST_FILE)} is out of date: ${refusal.message}`,
+      );
     });
-    return copy;
+    return kept;
   });
-  return openTrust(served, await home.root(), home.project);
+  const served = openTrust(envelope, await home.root(), home.project);
+  return !kept || kept.payload === envelope.payload ? served : reconcile(home, client, served, kept);
 }
 
 /** Signs and publishes the next revision. */
@@ -37,13 +53,10 @@ export async function changeTrust(
   home: Home,
   change: (trust: Trust) => Partial<Trust> | Promise<Partial<Trust>>,
 ): Promise<Signed<Trust>> {
-  const [client, root] = [await home.client(), await home.key('root')];
-  demand(root.publicKey === (await home.root()), 'the root key is not the one that root.pub.pem names');
+  const [client, root] = [await home.client(), await rootKeyOf(home)];
   const { body } = await trustInForce(home, client).catch(async (error) => {
-    // The copy has expired, or an earlier root key signed it. The deployment still refuses it if it is out of date.
-    const copy = isRefusal(error, 'invalid') && (await readCopy(home));
-    if (!copy) throw error;
-    return { body: peek(TRUST, copy) };
+    if (!isRefusal(error, 'invalid')) throw error;
+    return { body: await lapsedTrust(home, client, error) };
   });
   const next = sign(
     TRUST,
@@ -55,7 +68,43 @@ export async function changeTrust(
   return next;
 }
 
-async function readCopy(home: Home): Promise<Envelope | undefined> {
-  const path = copyOf(home);
-  return existsSync(path) ? parseEnvelope(await readInput(path), path) : undefined;
+async function reconcile(
+  home: Home,
+  client: Client,
+  served: Signed<Trust>,
+  envelope: Envelope,
+): Promise<Signed<Trust>> {
+  const path = home.secret(TRUST_FILE);
+  const [root, ...formerRoots] = await home.roots();
+  const signer = findSigner(envelope, [root as PublicKey, ...formerRoots])?.signer;
+  demand(signer, `no root key of this folder signed ${path}; remove it to go by the deployment's`, 'conflict');
+  const kept = openTrust(envelope, signer, home.project);
+  const merged = mergeTrust(served.body, kept.body, Date.now());
+  if (merged === served.body) return keepTrust(home, served).then(() => served);
+
+  const lacking = `the deployment's trust file (revision ${served.body.revision}) lacks changes in ${path} (revision ${kept.body.revision})`;
+  const isReady = merged === kept.body && signer === root;
+  demand(isReady || home.hasKey('root'), `${lacking}; run this again with the root key, to merge them`, 'conflict');
+  const next = isReady ? kept : sign(TRUST, merged, await rootKeyOf(home));
+  await client.call('putTrust', { body: next.envelope });
+  await keepTrust(home, next);
+  warn(`As ${lacking}, revision ${next.body.revision} is now in force. Check its tokens with lockgate trust show.`);
+  return next;
+}
+
+/** What to renew when the trust file has expired, or an earlier root key signed it and so no token works. */
+async function lapsedTrust(home: Home, client: Client, cause: Error): Promise<Trust> {
+  const kept = await keptTrust(home);
+  if (!kept) throw cause;
+  const served = await client.call('getTrust', {}).catch((error) => {
+    if (!isRefusal(error, 'unauthenticated')) throw error;
+  });
+  const body = peek(TRUST, kept);
+  return served ? mergeTrust(openTrust(served, await home.root(), home.project).body, body, Date.now()) : body;
+}
+
+async function rootKeyOf(home: Home): Promise<SigningKey> {
+  const key = await home.key('root');
+  demand(key.publicKey === (await home.root()), 'the root key is not the one that root.pub.pem names', 'conflict');
+  return key;
 }

@@ -2,7 +2,6 @@ import type { ReleaseStatus } from '../../../schemas/release.ts';
 import type { GateSettings, Suite } from '../../../schemas/suite.ts';
 import type { Client } from '../../client/client.ts';
 import { objectsOf } from '../../client/objects.ts';
-import { fingerprint } from '../../evidence/digest.ts';
 import { SUITE } from '../../evidence/formats.ts';
 import type { Objects } from '../../evidence/objects.ts';
 import { peek, readEnvelope } from '../../evidence/signed.ts';
@@ -17,11 +16,12 @@ import type { ProjectFlags } from '../flags.ts';
 import { Home } from '../project/home.ts';
 import { releasesOf } from '../releases/status.ts';
 import { answer, formatTable } from '../terminal.ts';
+import { changesBetween } from './changes.ts';
 import { currentSuite, nextSuite } from './issue.ts';
+import { conflictOf } from './stale.ts';
 import { readDraft } from './written.ts';
 
 const RECENT = 5;
-const ADDED_BY_PUBLISHING = ['revision', 'issued_at', 'not_after', 'gates'];
 
 interface Forecast {
   release: string;
@@ -46,6 +46,7 @@ export async function dryRunCommand(flags: ProjectFlags): Promise<void> {
   const releases: ReleaseStatus[] = [];
   if (current) for await (const release of releasesOf(client)) releases.push(release);
   const changes = changesBetween(current, next);
+  const conflict = current && (await conflictOf(home, client, current, next));
   const expiring = await expiringUnder(next, releases, client);
   const forecasts = await forecastsUnder(next, releases, uploads.objects(objectsOf(client)));
 
@@ -54,32 +55,11 @@ export async function dryRunCommand(flags: ProjectFlags): Promise<void> {
     changes.length > 0
       ? `Revision ${next.revision} would:\n  ${changes.join('\n  ')}`
       : 'Nothing would change but the dates.',
+    ...(conflict ? [`It would be refused: ${conflict}`] : []),
     `Approvals that would expire: ${firstFew(expiring, ', ', 20) || 'none'}`,
     ...(forecasts.length > 0 ? [formatTable(table)] : []),
   ];
-  answer(flags, { revision: next.revision, changes, expiring, forecasts }, parts.join('\n\n'));
-}
-
-function changesBetween(current: Suite | undefined, next: Suite): string[] {
-  const dropped = current?.gates.filter(({ name }) => !next.gates.some((gate) => gate.name === name)) ?? [];
-  const settings = current ? differences(current, next).filter((field) => !ADDED_BY_PUBLISHING.includes(field)) : [];
-  const gates = next.gates.flatMap(({ files, ...gate }) => {
-    const was = current?.gates.find(({ name }) => name === gate.name);
-    if (!was) return [`add the gate ${gate.name}`];
-    const fields = differences({ ...was, ...was.files, files: undefined }, { ...gate, ...files });
-    return fields.length > 0 ? [`change the gate ${gate.name}: ${fields.join(', ')}`] : [];
-  });
-  return [
-    ...dropped.map(({ name }) => `drop the gate ${name}`),
-    ...gates,
-    ...settings.map((field) => `change ${field}`),
-  ];
-}
-
-function differences(was: object, is: object): string[] {
-  const differs = (field: string): boolean =>
-    fingerprint([Reflect.get(was, field)]) !== fingerprint([Reflect.get(is, field)]);
-  return Object.keys({ ...was, ...is }).filter(differs);
+  answer(flags, { revision: next.revision, changes, conflict, expiring, forecasts }, parts.join('\n\n'));
 }
 
 async function expiringUnder(suite: Suite, releases: ReleaseStatus[], client: Client): Promise<string[]> {

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { copyFile, rename } from 'node:fs/promises';
+import { copyFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Role, Trust } from '../../../schemas/trust.ts';
 import { keyId, type PublicKey, publicKeyOf } from '../../evidence/keys.ts';
@@ -18,7 +18,7 @@ const WORKER_SECRETS: Partial<Record<KeyName, string>> = {
   verifier: "the verifier's VERIFIER_KEY",
 };
 
-/** The new key takes the old one's place in the folder only once it is trusted, and the old one is kept beside it. */
+/** The new key is written only once it is trusted, and the old one is kept beside it. */
 export async function keygenCommand(role: KeyName, flags: ProjectFlags & { from?: string }): Promise<void> {
   const home = await Home.open(flags);
   const pem = flags.from ? await new Home(join(flags.from, CONFIG_FILE), home.project).pem(role) : newKey();
@@ -27,10 +27,12 @@ export async function keygenCommand(role: KeyName, flags: ProjectFlags & { from?
   const former = existsSync(path) ? keyId(await readPublicKey(path)) : undefined;
   demand(former !== id, `${path} is that key already`);
 
-  await writeSecret(home.secret(`${role}-${id}.pem`), pem);
-  await (role === 'root' ? replaceRoot(home, pem) : changeTrust(home, (trust) => withKey(trust, role, publicKey)));
-  if (former) await rename(path, home.secret(`${role}-${former}.pem`));
-  await rename(home.secret(`${role}-${id}.pem`), path);
+  // No token works between the Workers' change of root and the renewal, so the trust file is fetched now.
+  if (role === 'root') await keepTrust(home, await trustInForce(home, await home.client()));
+  else await changeTrust(home, (trust) => withKey(trust, role, publicKey));
+  if (former) await copyFile(path, home.secret(`${role}-${former}.pem`));
+  await writeSecret(path, pem);
+  if (role === 'root') await replaceRoot(home, pem);
 
   const secret = WORKER_SECRETS[role];
   const last =
@@ -44,9 +46,7 @@ export async function keygenCommand(role: KeyName, flags: ProjectFlags & { from?
   answer(flags, { role, id, path, former }, lines.filter(Boolean).join('\n'));
 }
 
-/** No token works between the Workers' change of root and the renewal, so the trust file is fetched now. */
 async function replaceRoot(home: Home, pem: string): Promise<void> {
-  await keepTrust(home, await trustInForce(home, await home.client()));
   const path = join(home.folder, ROOT_FILE);
   await copyFile(path, join(home.folder, `root-${keyId(await home.root())}.pub.pem`));
   await writeOutput(path, publicPem(pem));

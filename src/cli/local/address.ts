@@ -1,8 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { demand } from '../../problem.ts';
 import { sleep } from '../../time.ts';
-import { makePrivateFolder, writeOutput } from '../files.ts';
+import { writeOutput } from '../files.ts';
 
 const addressFile = (state: string): string => join(state, 'address');
 
@@ -17,13 +16,6 @@ export async function runningOn(state: string, patienceMs = 0): Promise<string |
     if (url && (await isLockgate(url))) return url;
     if (Date.now() >= end) return undefined;
   }
-}
-
-/** Two runtimes on one folder would each take their own view of it for the truth. */
-export async function claimState(state: string): Promise<void> {
-  const url = await runningOn(state);
-  demand(!url, `${state} is in use by the Workers at ${url}; stop them first`, 'unavailable');
-  await makePrivateFolder(state);
 }
 
 async function isLockgate(url: string): Promise<boolean> {
