@@ -1,5 +1,5 @@
 import stringWidth from 'string-width';
-import type { Table } from '../gates/gate.ts';
+import type { Table } from '../text/table.ts';
 import { visible, visibleLines } from '../text/visible.ts';
 
 /** Every line that the command prints goes through here, so no file or reply can send the terminal an escape. */

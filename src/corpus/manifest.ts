@@ -1,10 +1,10 @@
 import type { Case } from '../../schemas/gates/multilingual.ts';
-import type { Table } from '../gates/gate.ts';
 import { checkCases } from '../gates/multilingual/corpus.ts';
 import { segmentKey } from '../gates/multilingual/segment.ts';
 import { groupBy } from '../lists.ts';
 import { parseJson } from '../text/json.ts';
 import { byCodePoint } from '../text/order.ts';
+import type { Table } from '../text/table.ts';
 import type { SourceFile } from './formats/index.ts';
 
 /** The specification's case manifest, a case a line so that a change reads well in a diff. */

@@ -13,6 +13,7 @@ import { arrayOf } from '../../gates/episodes/table/table.ts';
 import { nameEpisodes } from '../../gates/episodes/wording.ts';
 import { memoryWorkspace } from '../../gates/workspace.ts';
 import { demand, validate } from '../../problem.ts';
+import { describeGap } from '../../report/episodes/sentences.ts';
 import { counted } from '../../text/words.ts';
 import { timeOf } from '../../time.ts';
 import type { ProjectFlags } from '../flags.ts';
@@ -104,7 +105,7 @@ async function inspect(
   const { scratch } = context;
   const { table, gaps } = await receiveOne(delivery, { key: 'events', firstPart: 0, image }, context);
   demand(table.rows > 0, 'the events hold no episode');
-  demand(gaps.length === 0, gaps.map(({ message }) => message).join('; '));
+  demand(gaps.length === 0, gaps.map(describeGap).join('; '));
   const candidate = candidateOf(table, true, expected && untagged(expected));
   const broken = rowsHolding(arrayOf(scratch, table, 'telemetry_complete'), 0);
   checkDomains(scratch, table);

@@ -2,6 +2,7 @@ import type { Case, GateOptions, Policy } from '../../../schemas/gates/multiling
 import { countPage, reportOn } from '../../gates/multilingual/report.ts';
 import { type CaseResult, idealResult, isFlagged } from '../../gates/multilingual/results.ts';
 import type { UntestedKind } from '../../gates/multilingual/untested.ts';
+import { describeFinding } from '../../report/findings.ts';
 import { firstFew } from '../../text/words.ts';
 
 export interface Prospects {
@@ -18,7 +19,7 @@ export function prospectsOf(cases: Case[], policy: Policy, settings: GateOptions
   });
   const provenance = { generated_at: '', classifier_version: '', case_set_sha256: '', policy_sha256: '' };
   const { findings, summary } = reportOn([countPage(results)], { settings, policy, provenance, comparisons: [] });
-  const reasons = findings.map(({ subject, message }) => `${subject}: ${message}`);
+  const reasons = findings.map((finding) => `${finding.subject}: ${describeFinding('multilingual', finding)}`);
   const warning = `Even a perfect classifier could not pass this policy on this corpus:\n  ${firstFew(reasons, '\n  ')}`;
   return { warning: findings.length > 0 ? warning : undefined, untested: summary.untested };
 }

@@ -1,8 +1,8 @@
 import type { Digest } from '../../../../schemas/common.ts';
 import type { Objects } from '../../../evidence/objects.ts';
 import { demand } from '../../../problem.ts';
-import { firstFew } from '../../../text/words.ts';
 import type { Workspace } from '../../workspace.ts';
+import { columnGaps, nullGap } from '../findings.ts';
 import type { Gap } from '../summary.ts';
 import { range } from '../table/rows.ts';
 import { type Episodes, type Scratch, SPECIFIED, type Specified, type Stored } from '../table/table.ts';
@@ -38,11 +38,7 @@ function checkColumns(names: string[]): Gap[] {
   demand(new Set(names).size === names.length, 'the Parquet table has two columns of one name');
   const missing = SPECIFIED.filter((name) => !names.includes(name));
   const surplus = names.filter((name) => !SPECIFIED.includes(name as Specified));
-  const faults = [
-    ...(missing.length ? [`lacks the columns ${missing.join(', ')}`] : []),
-    ...(surplus.length ? [`has columns that are not in the specification: ${firstFew(surplus)}`] : []),
-  ];
-  return faults.map((fault) => ({ check: 'table_columns', message: `the Parquet table ${fault}` }));
+  return columnGaps(missing, surplus);
 }
 
 async function readColumn(file: ParquetFile, name: Specified, scratch: Scratch, key: string): Promise<Stored | Gap> {
@@ -51,9 +47,7 @@ async function readColumn(file: ParquetFile, name: Specified, scratch: Scratch, 
   const sink = sinkFor(name, { field, rows: Number(file.metadata.num_rows), scratch, key });
   let first = 0;
   for await (const page of file.pages(field)) {
-    if (page.firstNull !== undefined) {
-      return { check: 'null_value', message: `${name} is null in row ${first + page.firstNull + 1} of the table` };
-    }
+    if (page.firstNull !== undefined) return nullGap(name, first + page.firstNull + 1);
     demand(field.logical_type?.type !== 'NULL', `${name} in the Parquet table has values but no type`);
     sink.add(page.values, page.indices ?? range(0, page.rows), first);
     first += page.rows;
