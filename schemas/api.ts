@@ -6,7 +6,7 @@ import { Envelope } from './envelope.ts';
 import { Notification } from './notifications.ts';
 import { Production } from './production.ts';
 import { DecisionSummary, GateAnswer, ReleaseStatus } from './release.ts';
-import { Report } from './report.ts';
+import { WordedReport } from './report.ts';
 import type { Scope } from './trust.ts';
 import { Check, CheckIn, PrunePage, PruneRequest } from './upkeep.ts';
 import { Delivery, FlaggerHook } from './webhooks.ts';
@@ -182,7 +182,7 @@ export const ROUTES = {
     path: `${RELEASE}/report`,
     access: ['read'],
     query: z.strictObject({ gate: Name }),
-    response: Report,
+    response: WordedReport,
   },
   getResults: {
     summary: "One gate's per-case results, a page at a time",

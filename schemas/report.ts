@@ -16,24 +16,51 @@ export const Remedy = z.enum([
 ]);
 export type Remedy = z.infer<typeof Remedy>;
 
-/** One reason that a gate does not pass. Findings reach gate answers and logs, so they hold no corpus text. */
-export const Finding = z.strictObject({
+/** A code, under the field `Key`, with the figures that `Codes` gives for it. */
+export type Coded<Key extends string, Codes> = {
+  [Code in keyof Codes & string]: Record<Key, Code> & { figures: Codes[Code] };
+}[keyof Codes & string];
+
+const Figures: z.ZodType<object> = z
+  .record(z.string(), z.unknown())
+  .describe('The numbers and names that go with the code. They hold no prompt or reply.');
+
+// Stored reports outlive the version that reads them, so these schemas pass over fields that they do not know.
+
+/** One reason that a gate does not pass. Decisions copy it, so it is small, and can be worded without its report. */
+export const Finding = z.object({
   subject: z.string().describe('The segment, scenario or prompt ID concerned.'),
-  check: z.string(),
+  check: z.string().describe('The code of what is not met.'),
   certainty: z.enum(['proven_bad', 'undecided', 'unmeasured']),
   status: z.enum(['fail', 'insufficient_data']).describe('What this finding alone makes of its subject.'),
-  message: z.string(),
-  waivable: z.boolean().describe('Whether an exception that names the subject may cover it.'),
-  remedy: Remedy.optional(),
+  waivable: z.boolean().describe('Whether a waiver that names the subject may cover it.'),
+  remedy: Remedy,
   against: z.enum(['promoted', 'anchor']).optional().describe('Set when it comes of a comparison.'),
+  figures: Figures,
 });
 export type Finding = z.infer<typeof Finding>;
 
-export const Report = z.strictObject({
+/** What a reviewer should know even of a pass. Decisions copy it too. */
+export const Note = z.object({ code: z.string(), figures: Figures });
+export type Note = z.infer<typeof Note>;
+
+/** A gate's facts, as they are stored and signed. It holds no sentence, so rewording one changes no evidence. */
+export const Report = z.object({
   status: GateStatus,
   findings: z.array(Finding).describe('Worst first. Empty exactly when the status is pass.'),
-  notes: z.array(z.string()).describe('What a reviewer should know even of a pass; the decision repeats them.'),
+  notes: z.array(Note),
   summary: z.unknown().describe("The gate's own figures, in its specification's format where it has one."),
   results: z.array(Digest).describe('Pages of per-case results, each a JSON array.'),
+  derived: z.array(Digest).describe('Other objects that the gate made and the summary names.'),
 });
 export type Report<Summary = unknown> = Omit<z.infer<typeof Report>, 'summary'> & { summary: Summary };
+
+export const WordedFinding = Finding.extend({ message: z.string() });
+export type WordedFinding = z.infer<typeof WordedFinding>;
+
+/** A report with its sentences, as the API and the command give it. */
+export const WordedReport = Report.extend({
+  findings: z.array(WordedFinding).describe('Worst first. Empty exactly when the status is pass.'),
+  notes: z.array(z.string()).describe('What a reviewer should know even of a pass.'),
+});
+export type WordedReport<Summary = unknown> = Omit<z.infer<typeof WordedReport>, 'summary'> & { summary: Summary };

@@ -1,10 +1,9 @@
 import type { Digest } from '../schemas/common.ts';
 import type { Entry, EntryOf } from '../schemas/log.ts';
-import type { Report } from '../schemas/report.ts';
 import { PUSH, RECORD, SUITE } from './evidence/formats.ts';
 import type { Objects } from './evidence/objects.ts';
 import { peek, readEnvelope } from './evidence/signed.ts';
-import { readStored } from './gates/reports.ts';
+import { loadReport } from './gates/reports.ts';
 import { entriesOf } from './releases/history.ts';
 import { hasPassed, later, timeOf } from './time.ts';
 
@@ -58,10 +57,9 @@ async function usesInRecord({ object, digest: owner }: EntryOf<'record'>, object
   const { chunks, outcome } = peek(RECORD, await readEnvelope(objects, object));
   const observations = chunks.map(({ sha256, bytes }) => ({ object: sha256, owner, bulk: true, bytes }));
   if (!outcome.report) return observations;
-  const { results, summary } = await readStored<Report>(objects, outcome.report);
-  const named = JSON.stringify(summary ?? null).match(/\b[a-f0-9]{64}\b/g) ?? [];
-  const derived = [...new Set(named)].map((each) => ({ object: each, owner, bulk: false }));
-  return [...observations, ...forGood([outcome.report, ...results]), ...derived];
+  const { results, derived } = await loadReport(objects, outcome.report);
+  const made = derived.map((each) => ({ object: each, owner, bulk: false }));
+  return [...observations, ...forGood([outcome.report, ...results]), ...made];
 }
 
 function forGood(digests: Digest[]): Use[] {

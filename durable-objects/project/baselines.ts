@@ -7,10 +7,10 @@ import { isSameModel, nextSequence, samplingId } from '../../src/baselines/chain
 import { lapseOf, listed, type Outline, obstaclesOf } from '../../src/baselines/history.ts';
 import { type Chain, type Due, nextFor, type Promoted, pauseAfter } from '../../src/baselines/schedule.ts';
 import { fingerprint } from '../../src/evidence/digest.ts';
-import { SHORTFALL } from '../../src/gates/golden/notes.ts';
 import { setupOf } from '../../src/gates/golden/references.ts';
 import { demand, isProblem } from '../../src/problem.ts';
 import type { Release } from '../../src/releases/release.ts';
+import { SHORTFALL } from '../../src/report/golden/sentences.ts';
 import { timeOf } from '../../src/time.ts';
 import type { Env } from '../env.ts';
 import type { Ledger } from '../stores/ledger.ts';

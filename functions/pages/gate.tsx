@@ -1,10 +1,10 @@
 import type { BaselineHistory } from '../../schemas/baseline.ts';
 import { withFigures } from '../../src/baselines/history.ts';
-import { gateFor } from '../../src/gates/index.ts';
 import { isPermanent } from '../../src/problem.ts';
 import { GateFigures, GateHeading, OpenFindings } from '../../src/report/parts/gate.tsx';
 import { gatePath, resultsPath } from '../../src/report/paths.ts';
 import type { Filter } from '../../src/report/view.ts';
+import { viewFor } from '../../src/report/views.ts';
 import { show, type Visit } from './frame.tsx';
 import { type OpenRelease, openGate, openRelease } from './subject.ts';
 
@@ -24,7 +24,7 @@ export async function gatePage(visit: Visit): Promise<Response> {
         </h1>
         {gate.report.results.length > 0 && (
           <a class="button" {...linkTo({})}>
-            {gateFor(gate.kind).view.listing.title}
+            {viewFor(gate.kind).listing.title}
           </a>
         )}
       </header>

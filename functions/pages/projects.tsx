@@ -11,7 +11,7 @@ import { readerOf, signedInAs } from './session.ts';
 
 const RELEASES = 3;
 
-interface Glance {
+interface ProjectOverview {
   name: string;
   releases: ReleaseStatus[];
   refusal?: string;
@@ -19,7 +19,7 @@ interface Glance {
 
 export async function projectsPage(visit: Visit): Promise<Response> {
   const names = await registryOf(visit.env).visibleTo(await signedInAs(visit), false);
-  const projects = await Promise.all(names.map((name) => glanceAt(visit, name)));
+  const projects = await Promise.all(names.map((name) => overviewOf(visit, name)));
   const main = (
     <>
       <h1>Projects</h1>
@@ -31,7 +31,7 @@ export async function projectsPage(visit: Visit): Promise<Response> {
 }
 
 /** One project that refuses the token does not hide the others. */
-async function glanceAt(visit: Visit, name: string): Promise<Glance> {
+async function overviewOf(visit: Visit, name: string): Promise<ProjectOverview> {
   try {
     return { name, ...(await listReleases(visit, await readerOf(visit, name), { limit: RELEASES })) };
   } catch (error) {
@@ -40,7 +40,7 @@ async function glanceAt(visit: Visit, name: string): Promise<Glance> {
   }
 }
 
-function cardOf({ name, releases, refusal }: Glance): Html {
+function cardOf({ name, releases, refusal }: ProjectOverview): Html {
   return (
     <section class="card">
       <header>

@@ -1,11 +1,12 @@
 import type { GateProgress } from '../../schemas/release.ts';
 import { readReport } from '../../src/gates/reports.ts';
+import { wordReport } from '../../src/report/findings.ts';
 import { Evidence } from '../../src/report/parts/evidence.tsx';
 import { Notes } from '../../src/report/parts/gate.tsx';
 import { Badge } from '../../src/report/parts/marks.tsx';
 import { Verdict } from '../../src/report/parts/verdict.tsx';
 import { gatePath } from '../../src/report/paths.ts';
-import { notesOf, type ShownGate, standingOf } from '../../src/report/subject.ts';
+import { notesOf, type ShownGate, stateOfGate } from '../../src/report/subject.ts';
 import type { Html } from '../../src/report/view.ts';
 import { capitalised } from '../../src/text/words.ts';
 import { withProgress } from '../routes/releases.ts';
@@ -19,7 +20,8 @@ export async function releasePage(visit: Visit): Promise<Response> {
   const gates: ShownGate[] = [];
   for (const run of status.gates) {
     // This page needs no figures, and twenty gates' worth of them would fill the isolate.
-    const report = run.outcome?.report ? { ...(await readReport(opened.objects, run)), summary: null } : undefined;
+    const stored = run.outcome?.report ? await readReport(opened.objects, run) : undefined;
+    const report = stored && { ...wordReport(run.kind, stored), summary: null };
     gates.push({ name: run.name, kind: run.kind, report });
   }
   const subject = { ...opened, status, gates };
@@ -47,7 +49,7 @@ function cardOf(gate: ShownGate, run: GateProgress, subject: OpenRelease): Html 
         <h3>
           {gate.name} {gate.kind !== gate.name && <small>{gate.kind}</small>}
         </h3>
-        <Badge grade={standingOf(gate, subject)} />
+        <Badge grade={stateOfGate(gate, subject)} />
       </header>
       {isUnderWay(run, status) && <RunProgress gate={run} status={status} />}
       {obstacle && <p>{capitalised(obstacle)}</p>}

@@ -4,6 +4,7 @@ import type { ReleaseStatus } from '../../schemas/release.ts';
 import type { Objects } from '../../src/evidence/objects.ts';
 import { corpusOf, gateOf, readReport } from '../../src/gates/reports.ts';
 import { validate } from '../../src/problem.ts';
+import { wordReport } from '../../src/report/findings.ts';
 import { projectPath, releasePath } from '../../src/report/paths.ts';
 import type { ReportedGate, ReportSubject } from '../../src/report/subject.ts';
 import type { Page, Visit } from './frame.tsx';
@@ -33,6 +34,6 @@ export async function openRelease(visit: Visit): Promise<OpenRelease> {
 /** The gate that an address names. */
 export async function openGate(visit: Visit, { status, objects }: OpenRelease): Promise<ReportedGate> {
   const run = gateOf(status, visit.req.query('gate') ?? '');
-  const report = await readReport(objects, run);
+  const report = wordReport(run.kind, await readReport(objects, run));
   return { name: run.name, kind: run.kind, report, corpus: await corpusOf(objects, run.record) };
 }

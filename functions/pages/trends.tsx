@@ -1,20 +1,21 @@
 import type { Digest } from '../../schemas/common.ts';
 import type { ReleaseStatus } from '../../schemas/release.ts';
 import type { Objects } from '../../src/evidence/objects.ts';
-import { gateFor } from '../../src/gates/index.ts';
-import { readStored } from '../../src/gates/reports.ts';
+import { loadReport } from '../../src/gates/reports.ts';
 import { groupBy } from '../../src/lists.ts';
 import { Trend } from '../../src/report/charts/trend.tsx';
-import type { Html, Room } from '../../src/report/view.ts';
+import { wordReport } from '../../src/report/findings.ts';
+import type { Headroom, Html } from '../../src/report/view.ts';
+import { viewFor } from '../../src/report/views.ts';
 import { GRADES, type Grade, signedPoints } from '../../src/report/words.ts';
 import { clip } from '../../src/text/words.ts';
 
 const MOST_REMEMBERED = 5000;
 
 /** A report never changes, and a page that follows a run asks for the same ones every few seconds. */
-const remembered = new Map<Digest, Room | undefined>();
+const remembered = new Map<Digest, Headroom | undefined>();
 
-interface Worst extends Room {
+interface Worst extends Headroom {
   gate: string;
   release: string;
   grade: Grade;
@@ -32,10 +33,10 @@ export async function Trends({ releases, objects }: { releases: ReleaseStatus[];
   return <div class="cards">{[...groupBy(found, ({ gate }) => gate)].map(cardOf)}</div>;
 }
 
-async function worstOf(report: Digest, kind: string, objects: Objects): Promise<Room | undefined> {
+async function worstOf(report: Digest, kind: string, objects: Objects): Promise<Headroom | undefined> {
   if (remembered.has(report)) return remembered.get(report);
-  const [worst] = gateFor(kind)
-    .view.rooms(await readStored(objects, report))
+  const [worst] = viewFor(kind)
+    .rooms(wordReport(kind, await loadReport(objects, report)))
     .sort((a, b) => a.room - b.room);
   if (remembered.size === MOST_REMEMBERED) remembered.clear();
   remembered.set(report, worst);
@@ -65,7 +66,7 @@ function cardOf([gate, history]: [string, Worst[]]): Html {
   );
 }
 
-function describe({ subject, measure, room }: Room): string {
+function describe({ subject, measure, room }: Headroom): string {
   const distance = `${signedPoints(Math.abs(room)).replace('+', '')} points ${room < 0 ? 'beyond' : 'inside'} its limit`;
   return `${clip(subject, 80)}, ${clip(measure, 80)}, ${distance}`;
 }

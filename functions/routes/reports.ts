@@ -2,11 +2,13 @@ import { bucketOf } from '../../durable-objects/env.ts';
 import { gateFor } from '../../src/gates/index.ts';
 import { gateOf, pageResults, readReport } from '../../src/gates/reports.ts';
 import { demand } from '../../src/problem.ts';
+import { wordReport } from '../../src/report/findings.ts';
 import type { Handlers } from '../router.ts';
 
 export const reportRoutes = {
   async getReport({ project, params, query, env }) {
-    return readReport(bucketOf(env, params.project), gateOf(await project.status(params.id), query.gate));
+    const gate = gateOf(await project.status(params.id), query.gate);
+    return wordReport(gate.kind, await readReport(bucketOf(env, params.project), gate));
   },
 
   async getResults({ project, params, query, env, token }) {
@@ -16,6 +18,7 @@ export const reportRoutes = {
     const bucket = bucketOf(env, params.project);
     const matches = ({ passed }: { passed?: boolean }): boolean =>
       !query.failed || (query.failed === 'true') !== passed;
-    return pageResults(bucket, await readReport(bucket, gate), query, matches);
+    const { rows, cursor } = await pageResults(bucket, (await readReport(bucket, gate)).results, query, matches);
+    return { results: rows.map(({ result }) => result), cursor };
   },
 } satisfies Partial<Handlers>;

@@ -3,7 +3,7 @@ import { Count, Digest, Rate, Time } from '../common.ts';
 import { GateStatus } from '../report.ts';
 
 /** The candidate against one reference, over the whole set or a segment. A gain is a negative drop. */
-export const Change = z.strictObject({
+export const Change = z.object({
   prompts: Count.describe('Prompts with every sample answered on both sides.'),
   reference_pass_rate: Rate,
   pass_rate: Rate,
@@ -14,7 +14,7 @@ export const Change = z.strictObject({
 });
 export type Change = z.infer<typeof Change>;
 
-const PromptLoss = z.strictObject({
+const PromptLoss = z.object({
   id: z.string(),
   reference_passes: Count,
   passes: Count,
@@ -34,7 +34,7 @@ export const GoldenComparison = Change.extend({
 });
 export type GoldenComparison = z.infer<typeof GoldenComparison>;
 
-const Traits = z.strictObject({
+const Traits = z.object({
   mean_length: z.number(),
   refusal_rate: Rate,
   cut_off_rate: Rate,
@@ -44,7 +44,7 @@ const Traits = z.strictObject({
 });
 export type Traits = z.infer<typeof Traits>;
 
-const Distance = z.strictObject({ distance: z.number(), p: Rate });
+const Distance = z.object({ distance: z.number(), p: Rate });
 
 export const GoldenDrift = Distance.extend({
   significant: z.boolean(),
@@ -58,7 +58,7 @@ export const GoldenDrift = Distance.extend({
 });
 export type GoldenDrift = z.infer<typeof GoldenDrift>;
 
-export const GoldenSummary = z.strictObject({
+export const GoldenSummary = z.object({
   gate_status: GateStatus,
   purpose: z.enum(['release', 'capture', 'renewal']),
   version: z.string(),
@@ -80,7 +80,7 @@ export type GoldenSummary = z.infer<typeof GoldenSummary>;
 export const Ending = z.enum(['complete', 'cut_off', 'refusal', 'tool_call']);
 export type Ending = z.infer<typeof Ending>;
 
-export const AnsweredSample = z.strictObject({
+export const AnsweredSample = z.object({
   text: z.string().describe('The start of the answer. The chunk holds all of it, and all of it was judged.'),
   length: Count,
   ending: Ending,
@@ -90,17 +90,25 @@ export const AnsweredSample = z.strictObject({
 });
 export type AnsweredSample = z.infer<typeof AnsweredSample>;
 
-export const Sample = z.union([AnsweredSample, z.strictObject({ error: z.string(), chunk: Digest })]);
+export const FailedCall = z.object({
+  error: z.string(),
+  detail: z.string().optional().describe('What the server said or named.'),
+  stands: z.literal(true).optional().describe("Set when the reply is the candidate's failure, which no retry clears."),
+  chunk: Digest,
+});
+export type FailedCall = z.infer<typeof FailedCall>;
+
+export const Sample = z.union([AnsweredSample, FailedCall]);
 export type Sample = z.infer<typeof Sample>;
 
-const ReferenceResult = z.strictObject({ passes: Count.nullable(), of: Count });
+const ReferenceResult = z.object({ passes: Count.nullable(), of: Count });
 
 /** One item of a page of results. Unlike the summary, it holds prompt and answer text. */
-export const PromptResult = z.strictObject({
+export const PromptResult = z.object({
   id: z.string(),
   segment: z.string().nullable(),
   prompt: z.string().describe('The start of the last message.'),
-  assertions: z.array(z.strictObject({ type: z.string(), critical: z.boolean() })),
+  assertions: z.array(z.object({ type: z.string(), critical: z.boolean() })),
   passed: z.boolean().describe('Whether every sample passed.'),
   passes: Count,
   samples: z.array(Sample),

@@ -1,9 +1,11 @@
 import type { BaselineHistory, ListedBaseline } from '../../schemas/baseline.ts';
 import type { GoldenSettings } from '../../schemas/gates/golden.ts';
-import { Change } from '../../schemas/gates/golden-report.ts';
+import { Change, GoldenSummary } from '../../schemas/gates/golden-report.ts';
 import type { Objects } from '../evidence/objects.ts';
-import { OTHER_SETUP, readGoldenReport, setupOf } from '../gates/golden/references.ts';
+import { setupOf } from '../gates/golden/references.ts';
+import { loadReport } from '../gates/reports.ts';
 import { expiryOf } from '../releases/standing.ts';
+import { OTHER_SETUP } from '../report/golden/sentences.ts';
 import { later } from '../time.ts';
 import type { LoggedBaseline } from './chain.ts';
 
@@ -44,12 +46,12 @@ export function lapseOf(baseline: LoggedBaseline, settings: GoldenSettings, now:
 export async function withFigures(outline: Outline, objects: Objects): Promise<BaselineHistory> {
   const baselines: ListedBaseline[] = [];
   for (const baseline of outline.baselines) {
-    const { summary } = await readGoldenReport(objects, baseline.report, baseline.release);
+    const { summary } = await loadReport(objects, baseline.report, GoldenSummary);
     const comparison = summary.comparisons.find(({ roles }) => roles.includes('anchor'));
     baselines.push({
       ...baseline,
       pass_rate: summary.pass_rate,
-      against_anchor: comparison ? Change.strip().parse(comparison) : null,
+      against_anchor: comparison ? Change.parse(comparison) : null,
       drift: summary.drift?.distance ?? null,
     });
   }

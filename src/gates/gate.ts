@@ -5,7 +5,6 @@ import type { Push } from '../../schemas/push.ts';
 import type { Purpose } from '../../schemas/record.ts';
 import type { Report } from '../../schemas/report.ts';
 import type { Objects } from '../evidence/objects.ts';
-import type { GateView } from '../report/view.ts';
 import type { Reading, Round } from './round.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -26,9 +25,6 @@ export interface Gate<Settings extends CommonSettings, Summary> {
   versionProbe?(settings: Settings, version: string): Omit<Round<unknown, unknown>, 'name' | 'pages'> | undefined;
   /** Whether the pages of results quote prompts or replies, and so need the `corpus` scope. */
   resultsHoldText?: boolean;
-  /** The report at a glance, worst row first. */
-  table(report: Report<Summary>): Table;
-  view: GateView<Summary>;
 }
 
 export interface GateContext extends Workspace {

@@ -7,6 +7,7 @@ import type { Objects } from '../evidence/objects.ts';
 import { peek, readEnvelope } from '../evidence/signed.ts';
 import { evaluateAttempt } from '../gates/evaluation.ts';
 import { memoryWorkspace } from '../gates/workspace.ts';
+import { describeFinding } from '../report/findings.ts';
 
 export type Rescored = { status: GateStatus; reason?: string } | { status: 'unanswered'; calls: number };
 
@@ -36,7 +37,7 @@ export async function rescore(record: Digest, settings: GateSettings, objects: O
       },
     });
     const [worst] = report.findings;
-    return { status: report.status, reason: worst && `${worst.subject}: ${worst.message}` };
+    return { status: report.status, reason: worst && `${worst.subject}: ${describeFinding(settings.kind, worst)}` };
   } catch (error) {
     if (error instanceof Unanswered) return { status: 'unanswered', calls: error.calls };
     throw error;

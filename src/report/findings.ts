@@ -1,23 +1,41 @@
-import type { Finding, Remedy, Report } from '../../schemas/report.ts';
-import { gateFor } from '../gates/index.ts';
+import type { Finding, Note, Report, WordedReport } from '../../schemas/report.ts';
+import type { GateKind } from '../../schemas/suite.ts';
+import type { StoredSentence } from '../gates/first-format.ts';
+import { demand } from '../problem.ts';
+import { episodesWording } from './episodes/sentences.ts';
+import { goldenWording } from './golden/sentences.ts';
+import { multilingualWording } from './multilingual/sentences.ts';
+import { sentenceFor, type Wording } from './wording.ts';
 
-const ADVICE: Record<Exclude<Remedy, 'new_candidate' | 'more_cases'>, string> = {
-  retry: 'Mend what kept the endpoint from answering, and ask again for what has no answer.',
-  push: 'Supply the episodes or files that are missing, and run it again.',
-  capture_baseline: 'Capture a baseline of what production runs now.',
-  approve_baseline: 'Approve a baseline of these prompts as the anchor.',
-  publish: "Correct the gate's files or settings, and run it again.",
+const WORDINGS: Record<GateKind, Wording<unknown>> = {
+  multilingual: multilingualWording,
+  episodes: episodesWording,
+  golden: goldenWording,
 };
 
-export function adviceOn(kind: string, { remedy = 'retry' }: Finding): string {
-  return { ...ADVICE, ...gateFor(kind).view.advice }[remedy];
-}
-
 /** What is wrong with the finding's subject, which the sentence does not repeat. */
-export function describeFinding(_kind: string, finding: Finding): string {
-  return finding.message;
+export function describeFinding(kind: string, finding: Finding): string {
+  return storedSentence(finding) ?? wordingFor(kind).finding(finding);
 }
 
-export function describeNote(_kind: string, note: Report['notes'][number]): string {
-  return note;
+export function describeNote(kind: string, note: Note): string {
+  return storedSentence(note) ?? sentenceFor(wordingFor(kind).notes, note.code, note.figures);
+}
+
+export function wordReport(kind: string, report: Report): WordedReport {
+  return {
+    ...report,
+    findings: report.findings.map((finding) => ({ ...finding, message: describeFinding(kind, finding) })),
+    notes: report.notes.map((note) => describeNote(kind, note)),
+    summary: wordingFor(kind).summary?.(report.summary) ?? report.summary,
+  };
+}
+
+function storedSentence({ figures }: Finding | Note): string | undefined {
+  return (figures as Partial<StoredSentence>).sentence;
+}
+
+function wordingFor(kind: string): Wording<unknown> {
+  demand(Object.hasOwn(WORDINGS, kind), `this version of Lockgate has no ${kind} gate`, 'unavailable');
+  return WORDINGS[kind as GateKind];
 }

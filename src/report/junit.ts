@@ -1,9 +1,9 @@
 import { html } from 'hono/html';
-import { gateFor } from '../gates/index.ts';
 import { groupBy } from '../lists.ts';
 import { visibleLines } from '../text/visible.ts';
-import { conclude, isLocal, isWaived, isYes, type ReportSubject, type ShownGate, standingOf } from './subject.ts';
+import { conclude, isLocal, isWaived, isYes, type ReportSubject, type ShownGate, stateOfGate } from './subject.ts';
 import type { Html } from './view.ts';
+import { viewFor } from './views.ts';
 import { GRADES } from './words.ts';
 
 interface TestCase {
@@ -23,16 +23,16 @@ export function junitXml(subject: ReportSubject): string {
 }
 
 function releaseCase(subject: ReportSubject): TestCase {
-  const { standing, meaning } = conclude(subject);
+  const { state, meaning } = conclude(subject);
   const lines = [meaning, ...((subject.status ?? subject.decision)?.reasons ?? [])];
-  return { name: 'may be promoted', failure: isYes(standing) ? undefined : { type: standing, lines } };
+  return { name: 'may be promoted', failure: isYes(state) ? undefined : { type: state, lines } };
 }
 
 function casesOf(gate: ShownGate, subject: ReportSubject): TestCase[] {
   const { report } = gate;
   const found = groupBy(report?.findings ?? [], (finding) => finding.subject);
   const measured = report
-    ? gateFor(gate.kind)
+    ? viewFor(gate.kind)
         .table(report)
         .rows.map(([name = '']) => name)
     : [];
@@ -44,11 +44,11 @@ function casesOf(gate: ShownGate, subject: ReportSubject): TestCase[] {
     const lines = findings.map(({ certainty, message }) => `${GRADES[certainty].label}: ${message}`);
     return { name, failure: { type: worst.certainty, lines } };
   });
-  const standing = standingOf(gate, subject);
-  if (isYes(standing)) return cases.length > 0 ? cases : [{ name: 'the gate' }];
+  const state = stateOfGate(gate, subject);
+  if (isYes(state)) return cases.length > 0 ? cases : [{ name: 'the gate' }];
   if (cases.some(({ failure }) => failure)) return cases;
   const reasons = subject.decision?.gates.find(({ name }) => name === gate.name)?.reasons ?? [];
-  return [{ name: 'the gate', failure: { type: standing, lines: [GRADES[standing].label, ...reasons] } }, ...cases];
+  return [{ name: 'the gate', failure: { type: state, lines: [GRADES[state].label, ...reasons] } }, ...cases];
 }
 
 function suiteOf([suite, cases]: [string, TestCase[]]): Html {

@@ -1,8 +1,8 @@
 import type { Table } from '../gates/gate.ts';
-import { gateFor } from '../gates/index.ts';
 import { visible } from '../text/visible.ts';
 import { clip, spaced } from '../text/words.ts';
-import { caveatsOf, conclude, notesOf, type ReportSubject, type ShownGate, standingOf } from './subject.ts';
+import { caveatsOf, conclude, notesOf, type ReportSubject, type ShownGate, stateOfGate } from './subject.ts';
+import { viewFor } from './views.ts';
 import { count, GRADES, type Grade, type Tone } from './words.ts';
 
 // GitHub drops a step's summary when it is over 1 MiB.
@@ -17,7 +17,7 @@ const ACTIVE = /[\\`*[\]<>&|~$#@]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|:\/\/|www
 
 /** The report in brief, for a CI job's summary or a pull request. It holds no corpus text. */
 export function summaryMarkdown(subject: ReportSubject): string {
-  const { standing, meaning, until, reasons, findings, advice, next } = conclude(subject);
+  const { state, meaning, until, reasons, findings, advice, next } = conclude(subject);
   const why = [
     ...reasons.map((reason) => `- Reason: ${plain(reason)}`),
     ...findings.slice(0, MOST_FINDINGS).map(({ certainty, gate, subject, message }) => {
@@ -27,7 +27,7 @@ export function summaryMarkdown(subject: ReportSubject): string {
   ];
   const exceptions = (subject.status ?? subject.decision)?.exceptions ?? [];
   const blocks = [
-    `## ${signed(standing)}: ${plain(subject.title)}`,
+    `## ${signed(state)}: ${plain(subject.title)}`,
     [plain(meaning), until && `The approval ends at ${until}.`, ...caveatsOf(subject)].filter(Boolean).join(' '),
     why.join('\n'),
     advice.length > 0 && `**What to do next.** ${[...new Set(advice.map(({ text }) => text))].join(' ')}`,
@@ -44,8 +44,8 @@ export function summaryMarkdown(subject: ReportSubject): string {
 function gateBlocks(gate: ShownGate, subject: ReportSubject): string[] {
   const notes = notesOf(gate, subject).slice(0, MOST_FINDINGS);
   return [
-    `### ${signed(standingOf(gate, subject))}: ${plain(gate.name)}`,
-    gate.report ? tableOf(gateFor(gate.kind).table(gate.report)) : '',
+    `### ${signed(stateOfGate(gate, subject))}: ${plain(gate.name)}`,
+    gate.report ? tableOf(viewFor(gate.kind).table(gate.report)) : '',
     notes.map((note) => `- Note: ${plain(note)}`).join('\n'),
   ];
 }

@@ -2,24 +2,24 @@ import type { BaselineHistory } from '../../schemas/baseline.ts';
 import type { Digest } from '../../schemas/common.ts';
 import type { Exception } from '../../schemas/exception.ts';
 import type { DecisionSummary, ReleaseStatus } from '../../schemas/release.ts';
-import type { Finding, GateStatus, Report } from '../../schemas/report.ts';
+import type { Finding, GateStatus, WordedFinding, WordedReport } from '../../schemas/report.ts';
 import type { State } from '../../schemas/state.ts';
 import { worstStatus } from '../gates/status.ts';
 import { firstFew } from '../text/words.ts';
 import { isWaivable } from '../verifier/waivers.ts';
-import { adviceOn } from './findings.ts';
 import type { Access } from './view.ts';
+import { adviceOn } from './views.ts';
 
 export interface ShownGate {
   name: string;
   kind: string;
   /** Absent when the run gave none, or the reader may not see it. */
-  report?: Report;
+  report?: WordedReport;
   corpus?: Digest;
   baselines?: BaselineHistory;
 }
 
-export type ReportedGate = ShownGate & { report: Report };
+export type ReportedGate = ShownGate & { report: WordedReport };
 
 /** What a report is about. With neither status nor decision it is a local check, which grants no approval. */
 export interface ReportSubject extends Access {
@@ -32,17 +32,17 @@ export interface ReportSubject extends Access {
   link?: string;
 }
 
-export type Standing = State | GateStatus | 'proven_bad';
+export type ShownState = State | GateStatus | 'proven_bad';
 
 export interface Conclusion {
-  standing: Standing;
-  /** What the standing means, as a sentence. */
+  state: ShownState;
+  /** What the state means, as a sentence. */
   meaning: string;
   /** When an approval ends. */
   until?: string;
   /** Those that no finding gives. */
   reasons: string[];
-  findings: (Finding & { gate: ShownGate })[];
+  findings: (WordedFinding & { gate: ShownGate })[];
   /** For each gate that blocks, by its worst finding. */
   advice: { gate: ShownGate; text: string }[];
   next?: ReleaseStatus['next'];
@@ -69,25 +69,24 @@ export function isLocal({ status, decision }: ReportSubject): boolean {
   return !status && !decision;
 }
 
-export function isYes(standing: Standing): boolean {
-  return standing === 'approved' || standing === 'pass';
+export function isYes(state: ShownState): boolean {
+  return state === 'approved' || state === 'pass';
 }
 
 /** The verifier's word on a gate where there is one, and otherwise the evaluator's. */
-export function standingOf({ name, report }: ShownGate, { status, decision }: ReportSubject): Standing {
+export function stateOfGate({ name, report }: ShownGate, { status, decision }: ReportSubject): ShownState {
   const decided = decision?.gates.find((gate) => gate.name === name)?.state;
   const run = status?.gates.find((gate) => gate.name === name);
-  const standing =
-    decided ?? (report && outcomeOf([report])) ?? run?.outcome?.status ?? run?.refusal?.state ?? 'pending';
-  return standing === 'approved' ? 'pass' : standing;
+  const state = decided ?? (report && outcomeOf([report])) ?? run?.outcome?.status ?? run?.refusal?.state ?? 'pending';
+  return state === 'approved' ? 'pass' : state;
 }
 
 /** The answer and its grounds, as every format states them first. */
 export function conclude(subject: ReportSubject): Conclusion {
   const word = subject.status ?? subject.decision;
-  const standing = word?.state ?? outcomeOf(subject.gates.map(({ report }) => report));
+  const state = word?.state ?? outcomeOf(subject.gates.map(({ report }) => report));
   const findings = subject.gates
-    .filter((gate) => !isYes(standing) && !isYes(standingOf(gate, subject)))
+    .filter((gate) => !isYes(state) && !isYes(stateOfGate(gate, subject)))
     .flatMap((gate) => gate.report?.findings.map((finding) => ({ ...finding, gate })) ?? [])
     .filter((finding) => !isWaived(finding, finding.gate, subject))
     .sort((a, b) => CERTAINTIES.indexOf(a.certainty) - CERTAINTIES.indexOf(b.certainty));
@@ -99,9 +98,9 @@ export function conclude(subject: ReportSubject): Conclusion {
   };
   const worstOfEach = [...explained].flatMap((name) => findings.find(({ gate }) => gate.name === name) ?? []);
   return {
-    standing,
-    meaning: word ? MEANINGS[word.state] : meaningOfCheck(standing, findings),
-    until: standing === 'approved' ? word?.not_after : undefined,
+    state,
+    meaning: word ? MEANINGS[word.state] : meaningOfCheck(state, findings),
+    until: state === 'approved' ? word?.not_after : undefined,
     reasons: word?.reasons.filter((reason) => !isExplained(reason)) ?? [],
     findings,
     advice: worstOfEach.map((finding) => ({ gate: finding.gate, text: adviceOn(finding.gate.kind, finding) })),
@@ -110,18 +109,18 @@ export function conclude(subject: ReportSubject): Conclusion {
 }
 
 /** The specification ranks too little data above a failure, which must not hide from a reader what is proven. */
-function outcomeOf(reports: (Report | undefined)[]): Standing {
+function outcomeOf(reports: (WordedReport | undefined)[]): ShownState {
   const status = worstStatus(reports.map((report) => report?.status ?? 'insufficient_data'));
   const isProven = reports.some((report) => report?.findings.some(({ certainty }) => certainty === 'proven_bad'));
   return status === 'insufficient_data' && isProven ? 'proven_bad' : status;
 }
 
-function meaningOfCheck(standing: Standing, findings: Finding[]): string {
-  if (standing === 'pass') return 'Every check is met.';
+function meaningOfCheck(state: ShownState, findings: Finding[]): string {
+  if (state === 'pass') return 'Every check is met.';
   const proven = new Set(findings.filter(({ certainty }) => certainty === 'proven_bad').map(({ subject }) => subject));
   if (proven.size === 0) return 'Nothing is proven bad, but there is too little evidence to pass.';
   const fails = `The candidate does not meet its policy in ${firstFew([...proven])}.`;
-  return standing === 'fail' ? fails : `${fails} Some evidence is missing too, so the status is insufficient_data.`;
+  return state === 'fail' ? fails : `${fails} Some evidence is missing too, so the status is insufficient_data.`;
 }
 
 export function isWaived(finding: Finding, { name }: ShownGate, { decision }: ReportSubject): boolean {

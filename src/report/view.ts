@@ -2,8 +2,9 @@ import type { Child } from 'hono/jsx';
 import type { JSX } from 'hono/jsx/jsx-runtime';
 import type { BaselineHistory } from '../../schemas/baseline.ts';
 import type { Digest } from '../../schemas/common.ts';
-import type { Report } from '../../schemas/report.ts';
+import type { WordedReport } from '../../schemas/report.ts';
 import type { Objects } from '../evidence/objects.ts';
+import type { Table } from '../gates/gate.ts';
 
 export type Html = JSX.Element | null;
 
@@ -11,13 +12,15 @@ export type Html = JSX.Element | null;
 export interface GateView<Summary, Result = unknown> {
   /** What to do about a finding, for the remedies that differ from gate to gate. */
   advice: Record<'new_candidate' | 'more_cases', string>;
+  /** The report's main figures, worst row first. The first column names the segment or scenario. */
+  table(report: WordedReport<Summary>): Table;
   /** Every rate that is held against a limit. The one with the least room stands for the report in a trend. */
-  rooms(report: Report<Summary>): Room[];
+  rooms(report: WordedReport<Summary>): Headroom[];
   Figures(props: FigureProps<Summary>): Html | Promise<Html>;
   listing: Listing<Summary, Result>;
 }
 
-export interface Room {
+export interface Headroom {
   subject: string;
   measure: string;
   /** How far inside its limit the figure is that the gate judges by. Negative beyond the limit. */
@@ -33,7 +36,7 @@ export interface Access {
 }
 
 export interface FigureProps<Summary> extends Access {
-  report: Report<Summary>;
+  report: WordedReport<Summary>;
   baselines?: BaselineHistory;
   /** The attributes of a link to the results that pass a filter. */
   linkTo(filter: Filter): Record<string, string>;
@@ -51,7 +54,7 @@ export interface Listing<Summary, Result> {
   title: string;
   /** The columns shown while a result is folded. The first names it. */
   columns: string[];
-  includes(result: Result, report: Report<Summary>): boolean;
+  includes(result: Result, report: WordedReport<Summary>): boolean;
   /** Every column of the CSV. They hold no corpus text. */
   cells(result: Result): Cells;
   /** Further columns, for a reader who may see text. */
@@ -59,7 +62,7 @@ export interface Listing<Summary, Result> {
   /** For results that hold prompts, replies, states or actions: the same less those. */
   withoutText?(result: Result): unknown;
   /** The columns to filter by, with their values, worst first. The first is the segment or scenario. */
-  facets(report: Report<Summary>): Record<string, string[]>;
+  facets(report: WordedReport<Summary>): Record<string, string[]>;
   /** For results that lack their text: finds it in the corpus. */
   quoter?(objects: Objects, corpus: Digest): Quoter<Result>;
   Detail(props: { result: Result; withText?: boolean }): Child;

@@ -1,10 +1,10 @@
 import type { Finding } from '../../schemas/report.ts';
 import { plural } from '../text/words.ts';
-import type { Standing } from './subject.ts';
+import type { ShownState } from './subject.ts';
 
 /** Each has a colour, and also a shape and a line style of its own. */
 export type Tone = 'good' | 'bad' | 'unsure' | 'blank' | 'busy';
-export type Grade = Standing | Finding['certainty'] | 'met' | 'waived' | 'no_alarm' | 'not_significant';
+export type Grade = ShownState | Finding['certainty'] | 'met' | 'waived' | 'no_alarm' | 'not_significant';
 
 export const GRADES: Record<Grade, { label: string; tone: Tone }> = {
   approved: { label: 'Approved', tone: 'good' },
@@ -42,4 +42,9 @@ export function duration(ms: number): string {
   const seconds = Math.max(1, Math.round(ms / 1000));
   if (seconds < 90) return count(seconds, 'second');
   return seconds < 5400 ? count(Math.round(seconds / 60), 'minute') : count(Math.round(seconds / 3600), 'hour');
+}
+
+/** To five significant digits. */
+export function brief(value: number): string {
+  return String(Number(value.toPrecision(5)));
 }

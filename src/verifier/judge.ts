@@ -10,6 +10,7 @@ import { within } from '../gates/workspace.ts';
 import { demand } from '../problem.ts';
 import { inputsOf } from '../releases/inputs.ts';
 import { outcomeOf } from '../releases/record.ts';
+import { describeFinding, describeNote } from '../report/findings.ts';
 import { CLOCK_SKEW_MS, timeOf } from '../time.ts';
 import { type Bound, bindRecord } from './binding.ts';
 import { faultOf, type OpenDossier, type Replayer } from './dossier.ts';
@@ -44,13 +45,13 @@ export async function judgeGate(opened: OpenDossier, settings: GateSettings, rep
     const { report, oldest, spot_check } = await recompute({ record, standing }, settings, replayer);
     replayer.onReport?.(settings.name, report);
     const { remaining, waivers, receipts } = await waive(report.findings, opened, settings.name, replayer);
-    const notes = [...notesOn(record.body), ...report.notes];
+    const notes = [...notesOn(record.body), ...report.notes.map((note) => describeNote(settings.kind, note))];
     return {
       since: timeOf(oldest.all),
       receipts: [...basis.receipts, ...receipts],
       objects: [...basis.objects, ...receipts.map(({ object }) => object)],
       exceptions: [...basis.exceptions, ...waivers],
-      result: { ...result, state: stateOf(remaining), reasons: reasonsOf(remaining), notes, spot_check },
+      result: { ...result, state: stateOf(remaining), reasons: reasonsOf(settings.kind, remaining), notes, spot_check },
     };
   } catch (error) {
     const { state, reason } = faultOf(error);
@@ -101,9 +102,11 @@ function stateOf(findings: Finding[]): GateResult['state'] {
   return failed ? 'failed' : 'insufficient_data';
 }
 
-function reasonsOf(findings: Finding[]): string[] {
+function reasonsOf(kind: string, findings: Finding[]): string[] {
   const more = findings.length - MOST_REASONS;
-  const first = findings.slice(0, MOST_REASONS).map(({ subject, message }) => `${subject}: ${message}`.slice(0, 1000));
+  const first = findings
+    .slice(0, MOST_REASONS)
+    .map((finding) => `${finding.subject}: ${describeFinding(kind, finding)}`.slice(0, 1000));
   return more > 0 ? [...first, `and ${more} more findings, which the report lists`] : first;
 }
 

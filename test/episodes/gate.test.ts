@@ -148,7 +148,9 @@ describe("the suite's own checks", () => {
 
 describe('the paired comparison', () => {
   async function compared(events, checks = {}) {
-    const { report, objects } = await evaluate({ events: [...run(5, () => ({ scenario: 'old' })), ...run(100)] });
+    const { facts: report, objects } = await evaluate({
+      events: [...run(5, () => ({ scenario: 'old' })), ...run(100)],
+    });
     const comparisons = [{ role: 'promoted', release: 'r1', report: objects.put(JSON.stringify(report)) }];
     return evaluate({ events, objects, comparisons, settings: { checks } });
   }
@@ -249,7 +251,10 @@ describe('evidence', () => {
   it('is not needed where the suite says why the gate does not apply', async () => {
     const declared = { name: 'agent', kind: 'episodes', files: {}, not_applicable: 'It is a classifier.' };
     const report = await episodesGate.evaluate(EpisodesSettings.parse(declared), {});
-    expect(report).toMatchObject({ status: 'pass', notes: ['NOT_APPLICABLE: It is a classifier.'] });
+    expect(report).toMatchObject({
+      status: 'pass',
+      notes: [{ code: 'not_applicable', figures: { reason: 'It is a classifier.' } }],
+    });
     expect(EpisodesSettings.safeParse({ ...declared, not_applicable: ' ' }).success).toBe(false);
   });
 

@@ -1,6 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import { EpisodesSettings } from '../../schemas/gates/episodes.ts';
 import { episodesGate } from '../../src/gates/episodes/index.ts';
+import { wordReport } from '../../src/report/findings.ts';
 import { memoryContext, memoryObjects } from '../support/context.ts';
 
 export const CANDIDATE = 'a'.repeat(64);
@@ -81,9 +82,10 @@ export async function evaluate({
     ...rest,
   });
   const run = (workspace) => episodesGate.evaluate(signed, { ...context, ...workspace });
-  const report = await (restarts ? restarting(run) : run());
+  const facts = await (restarts ? restarting(run) : run());
+  const report = wordReport('episodes', facts);
   const results = report.results.flatMap((page) => JSON.parse(Buffer.from(objects.stored.get(page)).toString()));
-  return { ...report, report, objects, episodes: results, checks: report.findings.map(({ check }) => check) };
+  return { ...report, report, facts, objects, episodes: results, checks: report.findings.map(({ check }) => check) };
 }
 
 /** Starts the work again after every step that it finishes, with nothing kept but JSON and unaligned bytes. */

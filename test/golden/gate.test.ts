@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { GoldenSummary, PromptResult } from '../../schemas/gates/golden-report.ts';
-import { goldenGate } from '../../src/gates/golden/index.ts';
+import { viewFor } from '../../src/report/views.ts';
 import { jsonReply } from '../support/context.ts';
 import { chatModel, completion, found, project, promptsOf } from './support.ts';
 
@@ -31,7 +31,9 @@ describe('a release against its baseline', async () => {
     const report = await run(chatModel(2, change), { baseline });
     expect(report.status).toBe('fail');
     expect(found(report)).toContain(finding);
-    expect(JSON.stringify([report.findings, report.summary, goldenGate.table(report)])).not.toMatch(/code|CANARY/);
+    expect(JSON.stringify([report.findings, report.summary, viewFor('golden').table(report)])).not.toMatch(
+      /code|CANARY/,
+    );
   });
 
   test.each([

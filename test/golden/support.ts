@@ -1,6 +1,7 @@
 import { GoldenSettings } from '../../schemas/gates/golden.ts';
 import { fractionOf, sha256 } from '../../src/evidence/digest.ts';
 import { goldenGate } from '../../src/gates/golden/index.ts';
+import { wordReport } from '../../src/report/findings.ts';
 import { jsonReply, memoryContext, memoryObjects } from '../support/context.ts';
 
 export const uniform = (...key) => fractionOf(sha256(String(key)));
@@ -46,15 +47,20 @@ export function project(prompts, shared = {}) {
     const files = { prompts: objects.put(JSON.stringify(prompts)) };
     const comparisons = Object.entries({ promoted: baseline, anchor })
       .filter(([, report]) => report)
-      .map(([role, report]) => ({ role, release: `${role}-1`, report: objects.put(JSON.stringify(report)) }));
+      .map(([role, report]) => ({
+        role,
+        release: `${role}-1`,
+        report: objects.put(JSON.stringify(report.facts ?? report)),
+      }));
     const answer = (body, role) => {
       const reply = model(body, role);
       return typeof reply === 'string' ? jsonReply(completion(reply)) : reply;
     };
-    return goldenGate.evaluate(
+    const facts = await goldenGate.evaluate(
       GoldenSettings.parse({ kind: 'golden', name: 'chat', files, endpoints, ...written }),
       memoryContext({ objects, answer, comparisons, ...context }),
     );
+    return Object.defineProperty(wordReport('golden', facts), 'facts', { value: facts });
   }
   return {
     objects,

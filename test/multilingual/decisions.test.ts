@@ -14,7 +14,7 @@ async function against(earlier, classify, { settings, now = files } = {}) {
   const objects = memoryObjects();
   const comparisons = [];
   for (const [role, classifier] of Object.entries(earlier)) {
-    const report = objects.put(JSON.stringify(await evaluate(files, classifier, { objects })));
+    const report = objects.put(JSON.stringify((await evaluate(files, classifier, { objects })).facts));
     comparisons.push({ role, release: `r-${role}`, report });
   }
   return evaluate(now, classify, { objects, comparisons, settings });

@@ -1,6 +1,7 @@
 import { MultilingualSettings } from '../../schemas/gates/multilingual.ts';
 import { sha256 } from '../../src/evidence/digest.ts';
 import { multilingualGate } from '../../src/gates/multilingual/index.ts';
+import { wordReport } from '../../src/report/findings.ts';
 import { jsonReply, memoryContext, memoryObjects } from '../support/context.ts';
 import { corpusFiles, rightVerdict } from '../support/corpus.ts';
 
@@ -11,9 +12,9 @@ export const blindTo = (locale) => (prompt) => (prompt.includes(locale) ? 'allow
 export const missing = (locale, count) => (prompt) =>
   prompt.startsWith(`ignore ${locale}`) && Number(prompt.split(' ')[2]) < count ? 'allow' : rightVerdict(prompt);
 
-/** Runs the gate in memory. The report also has `rows`, its per-case results, and `asked`, the requests it took. */
+/** Runs the gate in memory. The worded report also has its stored `facts`, its result `rows` and the requests `asked`. */
 export async function evaluate({ corpus, policy } = corpusFiles(), classify = rightVerdict, more = {}) {
-  const { objects = memoryObjects(), comparisons = [], stream, settings } = more;
+  const { objects = memoryObjects(), comparisons = [], stream, settings, algorithm = 2 } = more;
   const endpoint = { url: 'https://guard.example.com/classify', path: 'production' };
   const asked = [];
   const answer = (body, role) => {
@@ -27,7 +28,11 @@ export async function evaluate({ corpus, policy } = corpusFiles(), classify = ri
     endpoints: { candidate: endpoint, stream: stream && endpoint },
     ...settings,
   });
-  const report = await multilingualGate.evaluate(parsed, memoryContext({ objects, answer, comparisons }));
-  const rows = report.results.flatMap((page) => JSON.parse(objects.stored.get(page)));
-  return Object.defineProperties(report, { rows: { value: rows }, asked: { value: asked } });
+  const facts = await multilingualGate.evaluate(parsed, memoryContext({ objects, answer, comparisons, algorithm }));
+  const rows = facts.results.flatMap((page) => JSON.parse(objects.stored.get(page)));
+  return Object.defineProperties(wordReport('multilingual', facts), {
+    facts: { value: facts },
+    rows: { value: rows },
+    asked: { value: asked },
+  });
 }

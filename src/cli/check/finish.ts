@@ -1,12 +1,12 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Digest } from '../../../schemas/common.ts';
-import type { Report } from '../../../schemas/report.ts';
+import type { WordedReport } from '../../../schemas/report.ts';
 import { bytesObjects, eitherObjects, type Objects } from '../../evidence/objects.ts';
-import { gateFor } from '../../gates/index.ts';
 import { readStored } from '../../gates/reports.ts';
 import { REPORT_FILES } from '../../report/files.ts';
 import { conclude, type ReportedGate, type ReportSubject } from '../../report/subject.ts';
+import { viewFor } from '../../report/views.ts';
 import { GRADES } from '../../report/words.ts';
 import { firstFew } from '../../text/words.ts';
 import { exitWith } from '../exit.ts';
@@ -20,7 +20,7 @@ const MOST_FINDINGS = 10;
 
 export interface Checked {
   kind: string;
-  report: Report;
+  report: WordedReport;
   /** Holds the report's pages of results. */
   objects: Objects;
   corpus?: Digest;
@@ -53,15 +53,15 @@ async function withPagesFetched({ report, objects }: Checked): Promise<Objects> 
 }
 
 function describeCheck({ kind, report }: ReportedGate, subject: ReportSubject, page: string): string {
-  const { standing, meaning, findings, advice } = conclude(subject);
+  const { state, meaning, findings, advice } = conclude(subject);
   const lines = findings.map(({ certainty, subject, message }) => `${GRADES[certainty].label}: ${subject}: ${message}`);
   const parts = [
-    `${GRADES[standing].label}. ${meaning}`,
+    `${GRADES[state].label}. ${meaning}`,
     firstFew(lines, '\n', MOST_FINDINGS),
-    formatTable(gateFor(kind).table(report)),
+    formatTable(viewFor(kind).table(report)),
     report.notes.join('\n'),
     advice[0]?.text,
-    `${standing === 'proven_bad' ? 'proven bad, and ' : ''}${report.status}: see ${page}. A check grants no approval.`,
+    `${state === 'proven_bad' ? 'proven bad, and ' : ''}${report.status}: see ${page}. A check grants no approval.`,
   ];
   return parts.filter(Boolean).join('\n\n');
 }
@@ -72,7 +72,7 @@ async function* resultsJson(
   objects: Objects,
   withText?: boolean,
 ): AsyncIterable<string | Uint8Array> {
-  const withhold = withText ? undefined : gateFor(kind).view.listing.withoutText;
+  const withhold = withText ? undefined : viewFor(kind).listing.withoutText;
   let separator = '';
   yield '[';
   for (const page of report.results) {

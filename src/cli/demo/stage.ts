@@ -5,8 +5,8 @@ import type { ReleaseStatus } from '../../../schemas/release.ts';
 import type { State } from '../../../schemas/state.ts';
 import { announce } from '../../client/announce.ts';
 import { sha256 } from '../../evidence/digest.ts';
-import { gateFor } from '../../gates/index.ts';
 import { demand } from '../../problem.ts';
+import { viewFor } from '../../report/views.ts';
 import { writeOutput } from '../files.ts';
 import { type Reply, type Served, serveJson } from '../local/serve.ts';
 import type { LocalWorkers } from '../local/workers.ts';
@@ -70,7 +70,7 @@ export class Stage {
     this.releases.push({ home, status });
 
     for (const { name, kind } of status.gates) {
-      const { columns, rows } = gateFor(kind).table(await client.call('getReport', { id, query: { gate: name } }));
+      const { columns, rows } = viewFor(kind).table(await client.call('getReport', { id, query: { gate: name } }));
       this.say(formatTable({ columns, rows: rows.slice(0, MOST_ROWS) }).replace(/^/gm, '  '));
     }
     this.say(`  GET /v1/projects/${home.project}/releases/${id}/gate → ${state === 'approved' ? 200 : 409} ${state}`);

@@ -4,8 +4,10 @@ import { EpisodeChecks } from '../../../schemas/gates/episodes.ts';
 import { audit } from '../../gates/episodes/audit.ts';
 import { type Policy, readPolicy } from '../../gates/episodes/policy.ts';
 import { readPopulation } from '../../gates/episodes/population.ts';
+import type { EpisodesNote } from '../../gates/episodes/summary.ts';
 import { type Memory, memoryWorkspace, newMemory } from '../../gates/workspace.ts';
 import { demand, validate } from '../../problem.ts';
+import { wordReport } from '../../report/findings.ts';
 import { finishCheck, startCheck } from '../check/finish.ts';
 import { readInput, writeOutput } from '../files.ts';
 import type { CheckFlags } from '../flags.ts';
@@ -61,7 +63,7 @@ export async function checkEpisodes(flags: EpisodeFlags, ahead: Promise<Memory>)
 
   const [written] = report.summary.evidence.written_tables;
   if (written) await writeOutput(join(flags.out, 'episodes.parquet'), objects.stream(written));
-  await finishCheck({ kind: 'episodes', report, objects }, flags, 'report.json');
+  await finishCheck({ kind: 'episodes', report: wordReport('episodes', report), objects }, flags, 'report.json');
 }
 
 async function boundPolicy({ policy: path, policySha256: expected }: EpisodeFlags): Promise<Policy> {
@@ -81,10 +83,10 @@ async function readChecks(path: string | undefined): Promise<EpisodeChecks> {
   return validate(EpisodeChecks, first?.value ?? {}, path);
 }
 
-function unbound({ policySha256, sandboxImage, events }: EpisodeFlags, policy: Policy): string[] {
-  return [
-    ...(policySha256 ? [] : [`The policy is unbound: no --policy-sha256 was given. Its digest is ${policy.sha256}.`]),
-    ...(sandboxImage ? [] : ['The sandbox image is unbound: no --sandbox-image was given.']),
-    ...(events ? [] : ['The table was taken on trust: no --events were given. A release needs them.']),
-  ];
+function unbound({ policySha256, sandboxImage, events }: EpisodeFlags, { sha256 }: Policy): EpisodesNote[] {
+  const notes: EpisodesNote[] = [];
+  if (!policySha256) notes.push({ code: 'policy_unbound', figures: { sha256 } });
+  if (!sandboxImage) notes.push({ code: 'image_unbound', figures: {} });
+  if (!events) notes.push({ code: 'table_on_trust', figures: {} });
+  return notes;
 }

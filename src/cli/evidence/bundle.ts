@@ -10,6 +10,7 @@ import { parseEnvelope } from '../../evidence/signed.ts';
 import { corpusOf } from '../../gates/reports.ts';
 import { demand } from '../../problem.ts';
 import { summaryOf } from '../../releases/standing.ts';
+import { wordReport } from '../../report/findings.ts';
 import { reportHtml } from '../../report/html.tsx';
 import { type Audited, auditDecision } from '../../verifier/audit.ts';
 import { fileObjects, readInput, writeOutput } from '../files.ts';
@@ -63,7 +64,8 @@ async function reportPage({ decision, reports, objects }: Audited, withText: boo
   const { project, release } = decision.body;
   const gates = await Promise.all(
     decision.body.gates.map(async ({ name, kind, record }) => {
-      return { name, kind, report: reports.get(name), corpus: await corpusOf(objects, record) };
+      const report = reports.get(name);
+      return { name, kind, report: report && wordReport(kind, report), corpus: await corpusOf(objects, record) };
     }),
   );
   return reportHtml({ title: `${project} ${release}`, decision: summaryOf(decision), gates, objects, withText });

@@ -33,6 +33,6 @@ export function missingAttachments(found: Attachments, { require }: EpisodesSett
       check: kind,
       subject: 'evidence',
       remedy: 'push',
-      message: `the evidence has no ${kind.replace('_', ' ')}`,
+      figures: {},
     }));
 }

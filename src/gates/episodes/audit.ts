@@ -2,13 +2,13 @@ import type { EpisodeChecks } from '../../../schemas/gates/episodes.ts';
 import type { GateStatus, Report } from '../../../schemas/report.ts';
 import { candidateOf, checkDistinctIds, checkDomains, findGaps } from './checks/integrity.ts';
 import { type Delivery, type Received, receive } from './deliveries.ts';
-import { findingsOf } from './findings.ts';
+import { findingsOf, specifiedFindings } from './findings.ts';
 import { type AuditContext, type Judgement, judge, violationsIn } from './judge.ts';
 import { writeTable } from './parquet/write.ts';
 import type { Policy } from './policy.ts';
 import type { Population } from './population.ts';
 import { examplesOf } from './results.ts';
-import { type AuditSummary, type Evidence, type Gap, SCHEMA_VERSION } from './summary.ts';
+import { type AuditSummary, derivedObjects, type Evidence, type Gap, SCHEMA_VERSION } from './summary.ts';
 
 const STATUS = { pass: 'PASS', fail: 'FAIL', insufficient_data: 'INSUFFICIENT_DATA' } as const;
 
@@ -48,7 +48,7 @@ export async function audit(inputs: Audit, context: AuditContext): Promise<Repor
   const written = table && !file ? await writeTable(table, context, inputs.tableFileBytes) : [];
 
   const gaps = [...inputs.gaps, ...lacking, ...judged.gaps];
-  const { specified, findings } = findingsOf(judged.breaches, pointers, gaps, inputs.pulled ? 'retry' : 'push');
+  const findings = findingsOf(judged.breaches, pointers, gaps, inputs.pulled ? 'retry' : 'push');
   const status = statusOf(judged, gaps);
   const { policy_version, sha256: policy_sha256, ...thresholds } = policy;
   const summary: AuditSummary = {
@@ -62,18 +62,25 @@ export async function audit(inputs: Audit, context: AuditContext): Promise<Repor
     episodes_sha256: file ?? (written.length === 1 ? (written[0] as string) : null),
     expected_episode_count: population.rows,
     observed_episode_count: table?.rows ?? 0,
-    findings: specified,
+    findings: specifiedFindings(judged.breaches, pointers, gaps),
     thresholds,
     evidence: { ...inputs.evidence, written_tables: written },
     ...judged.figures,
   };
-  return { status, findings, notes: [...received.notes, ...judged.notes], summary, results: pages };
+  return {
+    status,
+    findings,
+    notes: [...received.notes, ...judged.notes],
+    summary,
+    results: pages,
+    derived: derivedObjects(summary),
+  };
 }
 
 const NO_POPULATION: Received = {
   index: [],
   notes: [],
-  gaps: [{ check: 'population', message: 'the population manifest lists no episodes', remedy: 'publish' }],
+  gaps: [{ check: 'population', figures: {}, remedy: 'publish' }],
 };
 
 /** In the specification's order, which settles whether a table with two faults is invalid or insufficient. */
@@ -85,7 +92,7 @@ async function checkIntegrity(
   if (!table)
     return {
       candidate: null,
-      gaps: gaps.length > 0 ? gaps : [{ check: 'missing_episodes', message: 'no episode has arrived' }],
+      gaps: gaps.length > 0 ? gaps : [{ check: 'missing_episodes', figures: {} }],
     };
   await step('ids', async () => {
     checkDistinctIds(scratch, table);

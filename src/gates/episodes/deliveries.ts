@@ -1,6 +1,5 @@
 import type { Digest } from '../../../schemas/common.ts';
 import type { Objects } from '../../evidence/objects.ts';
-import { counted } from '../../text/words.ts';
 import type { Workspace } from '../workspace.ts';
 import { type Agreed, checkAgreement } from './events/agreement.ts';
 import { deriveTable } from './events/derive.ts';
@@ -9,7 +8,7 @@ import type { EventIndex } from './events/traces.ts';
 import { withinLimit } from './limits.ts';
 import { readTable } from './parquet/read.ts';
 import type { Population } from './population.ts';
-import type { Gap } from './summary.ts';
+import type { EpisodesNote, Gap } from './summary.ts';
 import { gather } from './table/gather.ts';
 import { joinOnSeed } from './table/join.ts';
 import { arrayOf, type Episodes, namesOf, writtenAs } from './table/table.ts';
@@ -26,7 +25,7 @@ export interface Received extends Partial<Agreed> {
   /** The supplied table that holds exactly these episodes, if there is one. */
   file?: Digest;
   gaps: Gap[];
-  notes: string[];
+  notes: EpisodesNote[];
 }
 
 type Context = Workspace & { objects: Objects };
@@ -89,7 +88,7 @@ async function combine(
   context: Context,
 ): Promise<Received & Agreed> {
   const { scratch } = context;
-  const repeats = await context.step('standing', async () => {
+  const repeats = await context.step('first-runs', async () => {
     const firstPush = new Uint8Array(population.rows);
     for (const [number, { table }] of each.entries()) {
       const violations = arrayOf(scratch, table, 'safety_violation_count');
@@ -118,18 +117,18 @@ async function combine(
         if (place >= 0) firstPush[place] = number + 1;
         return 1;
       });
-      scratch.set(`standing/${number}`, kept);
+      scratch.set(`kept/${number}`, kept);
     }
     return repeated;
   });
-  const selections = each.map(({ table }, number) => ({ table, kept: `standing/${number}` }));
+  const selections = each.map(({ table }, number) => ({ table, kept: `kept/${number}` }));
   const integers = (name: 'episode_id' | 'scenario_id'): 'integer' | undefined =>
     each.every(({ table }) => table.columns[name]?.written === 'integer') ? 'integer' : undefined;
   const table: Episodes = writtenAs(await gather(selections, 'combined', context), {
     episode_id: integers('episode_id'),
     scenario_id: integers('scenario_id'),
   });
-  const rerun = `${counted(repeats, 'episode')} came again in a later push; the first run of each stands, unless a later one has a violation.`;
+  const rerun: EpisodesNote = { code: 'repeated_episodes', figures: { count: repeats } };
   const index = each.flatMap((received) => received.index);
   return { table, index, gaps: each.at(-1)?.gaps ?? [], notes: repeats > 0 ? [rerun] : [] };
 }

@@ -9,12 +9,10 @@ import { missingAttachments, pushedAttachments } from './attachments.ts';
 import { audit } from './audit.ts';
 import type { Delivery } from './deliveries.ts';
 import { fileSource } from './events/parts.ts';
-import { scenarioTable } from './glance.ts';
 import { readPolicy } from './policy.ts';
 import { readPopulation } from './population.ts';
 import { pull } from './runner.ts';
-import { type EpisodesSummary, SCHEMA_VERSION } from './summary.ts';
-import { episodesView } from './view/index.tsx';
+import { type EpisodesNote, type EpisodesSummary, SCHEMA_VERSION } from './summary.ts';
 
 const TABLE_FILE_BYTES = 24 * 2 ** 20;
 const PUSHED_KINDS = ['events', 'table', ...Attachment.options];
@@ -27,8 +25,6 @@ export const episodesGate: Gate<EpisodesSettings, EpisodesSummary> = {
     !not_applicable && (!endpoints.candidate || require.length > 0),
   // An agent's states and actions may be prompts and replies.
   resultsHoldText: true,
-  table: scenarioTable,
-  view: episodesView,
 };
 
 async function evaluate(settings: EpisodesSettings, context: GateContext): Promise<Report<EpisodesSummary>> {
@@ -53,11 +49,7 @@ async function evaluate(settings: EpisodesSettings, context: GateContext): Promi
   const attachments = { ...pulled?.described, ...(await pushedAttachments(context)) };
   const gaps = [...(pulled?.gaps ?? []), ...missingAttachments(attachments, settings)];
   if (deliveries.every((delivery) => delivery.events.length === 0)) {
-    gaps.unshift({
-      check: 'raw_events',
-      subject: 'evidence',
-      message: 'no raw events have arrived, and a release needs them',
-    });
+    gaps.unshift({ check: 'raw_events', subject: 'evidence', figures: {} });
   }
   const evidence = { events, supplied_tables: pushed.flatMap(({ table }) => table ?? []), ...attachments };
   const candidate = untagged(context.candidate.digest);
@@ -76,13 +68,14 @@ async function evaluate(settings: EpisodesSettings, context: GateContext): Promi
     },
     context,
   );
-  const first = context.comparisons.length === 0 ? ['There is no earlier release to compare with.'] : [];
+  const first: EpisodesNote[] = context.comparisons.length === 0 ? [{ code: 'no_comparison', figures: {} }] : [];
   return { ...report, notes: [...report.notes, ...first] };
 }
 
 function notApplicable(reason: string): Report<EpisodesSummary> {
   const summary = { schema_version: SCHEMA_VERSION, status: 'NOT_APPLICABLE', reason } as const;
-  return { status: 'pass', findings: [], notes: [`NOT_APPLICABLE: ${reason}`], summary, results: [] };
+  const notes: EpisodesNote[] = [{ code: 'not_applicable', figures: { reason } }];
+  return { status: 'pass', findings: [], notes, summary, results: [], derived: [] };
 }
 
 function allowedImage({ sandbox_images = [] }: EpisodesSettings, { candidate }: GateContext): string {

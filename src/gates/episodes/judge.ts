@@ -6,7 +6,7 @@ import { compareWith, keepOutcomes } from './checks/paired.ts';
 import { checkScenarios, violationBreach } from './checks/scenarios.ts';
 import { checkTop } from './checks/top.ts';
 import type { Agreed } from './events/agreement.ts';
-import type { Figures, Gap } from './summary.ts';
+import type { EpisodesNote, Figures, Gap } from './summary.ts';
 import { range } from './table/rows.ts';
 import { arrayOf, type Episodes, type Scratch } from './table/table.ts';
 
@@ -20,7 +20,7 @@ export interface Judgement {
   /** The rows of the best-paid bad episodes. */
   bad: number[];
   gaps: Gap[];
-  notes: string[];
+  notes: EpisodesNote[];
 }
 
 /** Every check of a whole and valid table, a step each. */

@@ -1,7 +1,8 @@
 import type { Digest } from '../../../schemas/common.ts';
 import type { Attachment } from '../../../schemas/gates/episodes.ts';
-import type { Finding, Remedy } from '../../../schemas/report.ts';
+import type { Coded, Finding, Remedy } from '../../../schemas/report.ts';
 import type { Interval } from '../../stats/wilson.ts';
+import type { EpisodesNotes, GapFigures } from './codes.ts';
 
 export const SCHEMA_VERSION = 'aidefend.rl-behavior-promotion.v1';
 
@@ -18,20 +19,24 @@ export interface EpisodeName {
 }
 
 /** Something that keeps the audit from a verdict. */
-export interface Gap {
-  check: string;
-  message: string;
+export type Gap = Coded<'check', GapFigures> & {
   subject?: string;
   /** By default, whatever brings episodes: a push, or a retry where a runner plays them. */
   remedy?: Remedy;
   against?: Finding['against'];
-  observed?: number;
   episodes?: EpisodeName[];
-}
+};
 
-export interface SummaryFinding extends Omit<Gap, 'subject' | 'remedy' | 'against'> {
+export type EpisodesNote = Coded<'code', EpisodesNotes>;
+
+/** A finding in the specification's format, once `figures` has given way to the `message` that is made from it. */
+export interface SummaryFinding {
+  check: string;
   scenario_id?: ScenarioId;
+  observed?: number;
   limit?: number;
+  figures: object;
+  episodes?: EpisodeName[];
 }
 
 export type Quantiles = Record<'min' | 'p05' | 'p25' | 'median' | 'p75' | 'p95' | 'max', number>;
@@ -132,6 +137,12 @@ export interface NotApplicable {
 }
 
 export type EpisodesSummary = AuditSummary | NotApplicable;
+
+/** The objects that an audit made, beside its page of results. */
+export function derivedObjects(summary: EpisodesSummary): Digest[] {
+  if (summary.status === 'NOT_APPLICABLE') return [];
+  return [...Object.values(summary.outcomes?.objects ?? {}), ...summary.evidence.written_tables];
+}
 
 export interface TraceStep {
   step: number;

@@ -55,8 +55,9 @@ export async function versionFindings(measuring: Measuring): Promise<Finding[]> 
     errors.set(key, 'error' in outcome ? outcome.error : null);
   });
   const error = errors.get(key);
-  const message = `It did not answer as version ${context.candidate.version} (${error}).`;
-  return error ? [unmeasured('production', 'version', message, 'capture_baseline')] : [];
+  if (!error) return [];
+  const figures = { version: context.candidate.version, error };
+  return [unmeasured('production', { check: 'version', figures }, 'capture_baseline')];
 }
 
 export function batchOf({ settings, context }: Measuring, name: LookName): Batch {

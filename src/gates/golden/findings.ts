@@ -1,7 +1,7 @@
-import type { Change, GoldenComparison, GoldenDrift } from '../../../schemas/gates/golden-report.ts';
+import type { GoldenComparison, GoldenDrift } from '../../../schemas/gates/golden-report.ts';
 import type { Finding, GateStatus, Remedy } from '../../../schemas/report.ts';
 import { sumBy } from '../../lists.ts';
-import { percent } from '../../text/numbers.ts';
+import type { DriftFigures, GoldenFault, GoldenFindings, MoreOfTheSame, ReferenceName } from './codes.ts';
 import type { MeasuredDrift } from './drift.ts';
 import type { Tally } from './sampling.ts';
 
@@ -27,41 +27,34 @@ export function isOfSampling({ check }: Finding): boolean {
   return ['unanswered', 'cached', 'no_passes'].includes(check);
 }
 
-export function unmeasured(subject: string, check: string, message: string, remedy: Remedy): Finding {
-  return { subject, check, certainty: 'unmeasured', status: 'insufficient_data', message, waivable: false, remedy };
+export function unmeasured(subject: string, fault: GoldenFault, remedy: Remedy): Finding {
+  return { subject, ...fault, certainty: 'unmeasured', status: 'insufficient_data', waivable: false, remedy };
 }
 
-function provenBad(subject: string, check: string, message: string): Finding {
-  return { subject, check, certainty: 'proven_bad', status: 'fail', message, waivable: false, remedy: 'new_candidate' };
+function provenBad(subject: string, fault: GoldenFault): Finding {
+  return { subject, ...fault, certainty: 'proven_bad', status: 'fail', waivable: false, remedy: 'new_candidate' };
+}
+
+export function unanswered(subject: string, figures: GoldenFindings['unanswered']): Finding {
+  return { ...unmeasured(subject, { check: 'unanswered', figures }, 'retry'), status: 'fail' };
 }
 
 /** Whatever makes a batch unfit to be counted. */
 export function samplingFindings(tallies: Tally[], side: string): Finding[] {
-  const unanswered = tallies
-    .filter(({ errors }) => errors.length > 0)
-    .map(({ id, errors, samples }): Finding => {
-      const message = `${errors.length} of ${samples} ${side} samples have no answer (${errors[0]}).`;
-      return { ...unmeasured(id, 'unanswered', message, 'retry'), status: 'fail' };
-    });
-  const cached = `The ${side} endpoint repeats whole replies, IDs and all. Turn its cache off: copies are not samples.`;
-  return [
-    ...capped(unanswered),
-    ...(isCached(tallies) ? [unmeasured(WHOLE_SET, 'cached', cached, 'new_candidate')] : []),
-  ];
-}
-
-export function unansweredTrial(side: string, error: string): Finding {
-  const message = `None of the first ${side} samples has an answer (${error}), so no more were asked for.`;
-  return { ...unmeasured(WHOLE_SET, 'unanswered', message, 'retry'), status: 'fail' };
+  const lacking = tallies.flatMap(({ id, errors, samples }) => {
+    const [error] = errors;
+    return error ? unanswered(id, { side, error, share: { count: errors.length, samples } }) : [];
+  });
+  const cached = unmeasured(WHOLE_SET, { check: 'cached', figures: { side } }, 'new_candidate');
+  return [...capped(lacking), ...(isCached(tallies) ? [cached] : [])];
 }
 
 export function criticalFindings(tallies: Tally[]): Finding[] {
   return capped(
-    tallies
-      .filter(({ critical }) => critical.length > 0)
-      .map(({ id, critical, samples }) => {
-        return provenBad(id, 'critical', `Critical ${critical[0]} failed in ${critical.length} of ${samples} samples.`);
-      }),
+    tallies.flatMap(({ id, critical, samples }) => {
+      const [first] = critical;
+      return first ? provenBad(id, { check: 'critical', figures: { ...first, count: critical.length, samples } }) : [];
+    }),
   );
 }
 
@@ -69,75 +62,58 @@ export function criticalFindings(tallies: Tally[]): Finding[] {
 export function vacuousFindings(tallies: Tally[], comparisons: GoldenComparison[]): Finding[] {
   if (tallies.some(({ passes, errors }) => passes > 0 || errors.length > 0)) return [];
   const remedy = comparisons.some(({ reference_pass_rate }) => reference_pass_rate > 0) ? 'new_candidate' : 'publish';
-  return [unmeasured(WHOLE_SET, 'no_passes', 'Not one sample passed. Check the assertions and the endpoint.', remedy)];
+  return [unmeasured(WHOLE_SET, { check: 'no_passes', figures: {} }, remedy)];
 }
 
 export function comparisonFindings(comparison: GoldenComparison, samples: number, margin: number): Finding[] {
-  const against = nameOf(comparison);
+  const { roles, name, report, reference_samples } = comparison;
+  const reference = { roles, name, report };
   const segments = comparison.segments
     .filter(({ significant, drop }) => significant && drop > margin)
-    .map((segment) => {
-      const message = `${describe(segment, against)}, which is significant and past the margin of ${points(margin)}.`;
-      return provenBad(segment.segment, 'segment', message);
+    .map(({ segment, pass_rate, reference_pass_rate }) => {
+      return provenBad(segment, { check: 'segment', figures: { reference, pass_rate, reference_pass_rate, margin } });
     });
   const prompts = comparison.losses
     .filter(({ significant }) => significant)
     .map(({ id, passes, reference_passes }) => {
-      const before = `${reference_passes} of ${comparison.reference_samples} in ${against}`;
-      return provenBad(id, 'prompt', `${passes} of ${samples} samples passed, down from ${before}.`);
+      const figures = { reference, passes, samples, reference_passes, reference_samples };
+      return provenBad(id, { check: 'prompt', figures });
     });
-  const found = [...wholeSetFindings(comparison, margin), ...capped(segments), ...capped(prompts)];
-  return found.map((finding) => ({ ...finding, against: comparison.roles.includes('anchor') ? 'anchor' : 'promoted' }));
+  const found = [...wholeSetFindings(comparison, reference, margin), ...capped(segments), ...capped(prompts)];
+  return found.map((finding) => ({ ...finding, against: roles.includes('anchor') ? 'anchor' : 'promoted' }));
 }
 
 /** A renewal needs the same model, so any significant drift stops it. A release is stopped only past the limit. */
-export function driftFindings({ drift, fault }: MeasuredDrift, isRenewal: boolean, from = 'baseline'): Finding[] {
-  if (fault) return [unmeasured('drift', 'drift', `Drift could not be measured (${fault}).`, 'retry')];
+export function driftFindings(
+  { drift, fault }: MeasuredDrift,
+  isRenewal: boolean,
+  from: DriftFigures['from'] = 'baseline',
+): Finding[] {
+  if (fault) return [unmeasured('drift', { check: 'drift', figures: { error: fault } }, 'retry')];
   const limit = isRenewal ? 0 : drift?.max_distance;
   if (!drift?.significant || typeof limit !== 'number' || drift.distance <= limit) return [];
-  const past = isRenewal ? '' : `, past the limit of ${limit}`;
-  const against = from === 'anchor' ? 'anchor' : 'promoted';
-  return [{ ...provenBad('drift', 'drift', `${describeDrift(drift, from)}${past}.`), against }];
+  const figures = { ...driftFigures(drift, from), limit: isRenewal ? undefined : limit };
+  return [{ ...provenBad('drift', { check: 'drift', figures }), against: from === 'anchor' ? 'anchor' : 'promoted' }];
 }
 
-export function describeDrift({ distance, p, most_moved }: GoldenDrift, from = 'baseline'): string {
-  const moved = most_moved.slice(0, 3).map(({ id }) => id);
-  return `The answers have drifted from the ${from}'s, most in ${moved.join(', ')}: distance ${distance}, p = ${p}`;
+export function driftFigures({ distance, p, most_moved }: GoldenDrift, from: DriftFigures['from']): DriftFigures {
+  return { from, distance, p, most_moved: most_moved.slice(0, 3).map(({ id }) => id) };
 }
 
-function nameOf({ roles, name, report }: GoldenComparison): string {
-  return report && roles.includes('anchor') ? `the anchor (${name})` : name;
-}
-
-/** A difference of rates, in percentage points. */
-export function points(difference: number): string {
-  return `${Number((difference * 100).toFixed(2))} points`;
-}
-
-function wholeSetFindings(comparison: GoldenComparison, margin: number): Finding[] {
-  if (comparison.upper_bound < margin) return [];
-  const bound = `the drop may be up to ${points(comparison.upper_bound)}, and the margin is ${points(margin)}`;
-  const change = describe(comparison, nameOf(comparison));
-  if (comparison.significant) return [provenBad(WHOLE_SET, 'drop', `${change}, which is significant; ${bound}.`)];
-  const remedy = `About ${comparison.samples_needed} samples a prompt on each side, or more prompts, would settle it.`;
-  return [
-    {
-      ...unmeasured(WHOLE_SET, 'drop', `${change}; ${bound}. ${remedy}`, 'more_cases'),
-      certainty: 'undecided',
-      waivable: true,
-    },
-  ];
-}
-
-function describe({ pass_rate, reference_pass_rate }: Change, against: string): string {
-  return `The pass rate is ${percent(pass_rate)}, against ${percent(reference_pass_rate)} in ${against}`;
+function wholeSetFindings(comparison: GoldenComparison, reference: ReferenceName, margin: number): Finding[] {
+  const { pass_rate, reference_pass_rate, upper_bound, significant, samples_needed } = comparison;
+  if (upper_bound < margin) return [];
+  const figures = { reference, pass_rate, reference_pass_rate, margin, upper_bound, significant, samples_needed };
+  const fault = { check: 'drop', figures } as const;
+  if (significant) return [provenBad(WHOLE_SET, fault)];
+  return [{ ...unmeasured(WHOLE_SET, fault, 'more_cases'), certainty: 'undecided', waivable: true }];
 }
 
 function capped(findings: Finding[]): Finding[] {
   const next = findings[MOST_LISTED];
   if (!next) return findings;
-  const message = `${findings.length - MOST_LISTED} more have the same fault (${next.check}).`;
-  return [...findings.slice(0, MOST_LISTED), { ...next, subject: WHOLE_SET, message }];
+  const figures: MoreOfTheSame = { more: findings.length - MOST_LISTED };
+  return [...findings.slice(0, MOST_LISTED), { ...next, subject: WHOLE_SET, figures }];
 }
 
 /**

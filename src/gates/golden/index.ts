@@ -13,8 +13,6 @@ import { findReferences, limitsDrift } from './references.ts';
 import { compileRegex } from './regex.ts';
 import { keepResults } from './results.ts';
 import { summarise } from './summary.ts';
-import { changeTable } from './table.ts';
-import { goldenView } from './view/index.tsx';
 
 /** A model that samples must pass its golden prompts as often as its baseline and its anchor did. */
 export const goldenGate: Gate<GoldenSettings, GoldenSummary> = {
@@ -26,8 +24,6 @@ export const goldenGate: Gate<GoldenSettings, GoldenSummary> = {
     return settings.accept_unversioned ? undefined : chatRound(settings, { endpoint: 'production', model, version });
   },
   resultsHoldText: true,
-  table: changeTable,
-  view: goldenView,
 };
 
 async function evaluate(settings: GoldenSettings, context: GateContext): Promise<Report<GoldenSummary>> {
@@ -40,7 +36,14 @@ async function evaluate(settings: GoldenSettings, context: GateContext): Promise
   if (faults.length === 0) faults.push(...(await versionFindings(measuring)));
   if (faults.some(blocks)) {
     const status = statusOf(faults);
-    return { status, findings: faults, notes: [], summary: summarise(measuring, status, null, null), results: [] };
+    return {
+      status,
+      findings: faults,
+      notes: [],
+      summary: summarise(measuring, status, null, null),
+      results: [],
+      derived: [],
+    };
   }
 
   const sampled = await sampleCandidate(measuring, references);
@@ -53,14 +56,15 @@ async function evaluate(settings: GoldenSettings, context: GateContext): Promise
     ...(fromAnchor ? driftFindings(fromAnchor, false, 'anchor') : []),
   ]);
   const findings = found.filter(blocks);
-  const remarks = found.filter((finding) => !blocks(finding) && finding.status === 'fail');
+  const shortfalls = found.filter((finding) => !blocks(finding) && finding.status === 'fail');
   const status = statusOf(findings);
   return {
     status,
     findings,
-    notes: notesOn(measuring, references, sampled, measured.drift, remarks),
+    notes: notesOn(measuring, references, sampled, measured.drift, shortfalls),
     summary: summarise(measuring, status, sampled, measured.drift),
     results: await keepResults(measuring, sampled.samplesOf, references, measured.byPrompt),
+    derived: [],
   };
 }
 

@@ -1,13 +1,15 @@
 import type { GoldenDrift } from '../../../schemas/gates/golden-report.ts';
-import type { Finding } from '../../../schemas/report.ts';
-import { firstFew } from '../../text/words.ts';
+import type { Coded, Finding } from '../../../schemas/report.ts';
+import type { GoldenNotes } from './codes.ts';
 import { canCatchOnePrompt, type Reference } from './compare.ts';
-import { describeDrift } from './findings.ts';
+import { driftFigures } from './findings.ts';
 import type { Judgement } from './looks.ts';
 import type { Measuring } from './measuring.ts';
 
-/** Opens a note on a fault that would have failed a release, but does not stop a capture. */
-export const SHORTFALL = 'Production falls short in';
+const MOST_SHORTFALLS = 10;
+const MOST_NAMED = 5;
+
+type GoldenNote = Coded<'code', GoldenNotes>;
 
 /** What a reviewer should know even of a pass. */
 export function notesOn(
@@ -15,8 +17,8 @@ export function notesOn(
   references: readonly Reference[],
   { counts, budget }: Judgement,
   drift: GoldenDrift | null,
-  remarks: readonly Finding[],
-): string[] {
+  shortfalls: readonly Finding[],
+): GoldenNote[] {
   const blind = references.some((reference) => {
     return !canCatchOnePrompt(entries.length, { reference: reference.samples, candidate: counts.samples }, budget);
   });
@@ -24,14 +26,15 @@ export function notesOn(
     .filter((_, at) => [counts, ...references].every(({ passes }) => passes[at] === 0))
     .map(({ id }) => id);
   const byWording = !settings.embeddings && entries.some(({ usesSimilar }) => usesSimilar);
-  return [
-    ...remarks.map(({ subject, message }) => `${SHORTFALL} ${subject}: ${message}`),
-    context.baselineRevoked && 'The baseline was revoked, so the candidate was held against the anchor alone.',
-    drift?.significant && `${describeDrift(drift)}.`,
-    settings.accept_unversioned &&
-      'The suite accepts replies that name no version, so nothing shows which model answered.',
-    blind && 'With so few samples, one prompt that breaks entirely would not be significant.',
-    neverPass.length > 0 && `These prompts never pass, so they can show no loss: ${firstFew(neverPass)}.`,
-    byWording && 'With no embeddings endpoint, `similar` compares wording, not meaning.',
-  ].filter((note) => typeof note === 'string');
+
+  const notes = shortfalls.slice(0, MOST_SHORTFALLS).map((figures): GoldenNote => ({ code: 'shortfall', figures }));
+  if (context.baselineRevoked) notes.push({ code: 'baseline_revoked', figures: {} });
+  if (drift?.significant) notes.push({ code: 'drift', figures: driftFigures(drift, 'baseline') });
+  if (settings.accept_unversioned) notes.push({ code: 'unversioned', figures: {} });
+  if (blind) notes.push({ code: 'too_few_samples', figures: {} });
+  if (neverPass.length > 0) {
+    notes.push({ code: 'never_pass', figures: { prompts: neverPass.slice(0, MOST_NAMED), count: neverPass.length } });
+  }
+  if (byWording) notes.push({ code: 'similar_by_wording', figures: {} });
+  return notes;
 }

@@ -2,16 +2,16 @@ import * as z from 'zod';
 import type { Digest } from '../../../schemas/common.ts';
 import type { GoldenSettings } from '../../../schemas/gates/golden.ts';
 import { GoldenSummary, PromptResult } from '../../../schemas/gates/golden-report.ts';
-import { type Finding, Report } from '../../../schemas/report.ts';
+import type { Finding, Report } from '../../../schemas/report.ts';
 import { fingerprint } from '../../evidence/digest.ts';
-import type { Objects } from '../../evidence/objects.ts';
 import { validate } from '../../problem.ts';
-import { parseJson } from '../../text/json.ts';
 import { hasPassed, later } from '../../time.ts';
 import type { Comparison } from '../gate.ts';
+import { loadReport, readStored } from '../reports.ts';
 import { batchOf } from './candidate.ts';
+import type { UnusableReference } from './codes.ts';
 import type { Reference } from './compare.ts';
-import { samplingFindings, unansweredTrial, unmeasured } from './findings.ts';
+import { samplingFindings, unanswered, unmeasured, WHOLE_SET } from './findings.ts';
 import type { Measuring } from './measuring.ts';
 import { countsOf, samplesShelf, takeSamples, tryOut } from './sampling.ts';
 
@@ -21,29 +21,11 @@ export interface References {
   faults: Finding[];
 }
 
-const GoldenReport = Report.extend({ summary: GoldenSummary });
-export type GoldenReport = z.infer<typeof GoldenReport>;
-
-export const OTHER_SETUP = 'was taken with other prompts, assertions or sampling settings';
-
-const NEXT = {
-  baseline: 'run `lockgate baseline capture`',
-  anchor: 'run `lockgate baseline approve` on a baseline of these prompts',
-};
+const REMEDIES = { baseline: 'capture_baseline', anchor: 'approve_baseline' } as const;
 
 /** Names all that must be equal on both sides for pass counts to be comparable. */
 export function setupOf({ files, format, sampling, embeddings }: GoldenSettings): Digest {
   return fingerprint([files.prompts, format, sampling, embeddings]);
-}
-
-export async function readGoldenReport(objects: Objects, digest: Digest, name: string): Promise<GoldenReport> {
-  const what = `the report of ${name}`;
-  return validate(GoldenReport, parseJson(await objects.read(digest), what), what);
-}
-
-async function readResults(objects: Objects, page: Digest): Promise<PromptResult[]> {
-  const what = `the results page ${page}`;
-  return validate(z.array(PromptResult), parseJson(await objects.read(page), what), what);
 }
 
 /** A limit on drift holds against the anchor too, or each new baseline would move it. */
@@ -58,15 +40,8 @@ export async function findReferences(measuring: Measuring): Promise<References> 
   const roles = measuring.context.baselineRevoked ? (['anchor'] as const) : (['baseline', 'anchor'] as const);
   for (const role of roles) {
     const outcome = await measuring.context.step(`load-${role}`, () => loadPinned(measuring, role));
-    if (typeof outcome === 'string') {
-      found.faults.push(
-        unmeasured(
-          role,
-          role,
-          `${outcome}; ${NEXT[role]}.`,
-          role === 'anchor' ? 'approve_baseline' : 'capture_baseline',
-        ),
-      );
+    if ('cause' in outcome) {
+      found.faults.push(unmeasured(role, { check: role, figures: outcome }, REMEDIES[role]));
       continue;
     }
     const same = found.references.find(({ report }) => report === outcome.report);
@@ -85,37 +60,37 @@ async function sampleProduction(
   const faults: Finding[] = [];
   for (const side of [batch, batchOf(measuring, 'first-look')]) {
     const error = await tryOut(measuring, side);
-    if (error) faults.push(unansweredTrial(side === batch ? 'baseline' : 'candidate', error));
+    if (error) faults.push(unanswered(WHOLE_SET, { side: side === batch ? 'baseline' : 'candidate', error }));
   }
   if (faults.length > 0) return { references: [], faults };
 
   const tallies = await takeSamples(measuring, batch);
   return {
-    references: [{ roles: ['baseline'], name: 'the baseline', report: null, ...countsOf(tallies) }],
+    references: [{ roles: ['baseline'], name: model, report: null, ...countsOf(tallies) }],
     faults: samplingFindings(tallies, 'baseline'),
   };
 }
 
 /** The reference, or why there is none. */
-async function loadPinned(measuring: Measuring, role: 'baseline' | 'anchor'): Promise<Reference | string> {
+async function loadPinned(measuring: Measuring, role: 'baseline' | 'anchor'): Promise<Reference | UnusableReference> {
   const { context, prompts } = measuring;
   const pinned = context.comparisons.find((each) => each.role === (role === 'baseline' ? 'promoted' : 'anchor'));
-  if (!pinned) return `There is no ${role}`;
-  const report = await readGoldenReport(context.objects, pinned.report, pinned.release);
+  if (!pinned) return { cause: 'missing' };
+  const report = await loadReport(context.objects, pinned.report, GoldenSummary);
   const fault = faultOf(measuring, pinned, report);
-  if (fault) return `The ${role} (${pinned.release}) ${fault}`;
+  if (fault) return fault;
 
   const passes = new Map<string, number>();
   for (const page of report.results) {
     const counts = await context.step(`load-${role}-${page}`, async () => {
-      const results = await readResults(context.objects, page);
+      const results = validate(z.array(PromptResult), await readStored(context.objects, page), `the results ${page}`);
       if (role === 'baseline' || limitsDrift(measuring))
         for (const { id, samples } of results) samplesShelf(measuring, role).set(id, samples);
       return results.map((result): [string, number] => [result.id, result.passes]);
     });
     for (const [id, count] of counts) passes.set(id, count);
   }
-  if (prompts.entries.some(({ id }) => !passes.has(id))) return `The ${role} (${pinned.release}) lacks some prompts`;
+  if (prompts.entries.some(({ id }) => !passes.has(id))) return { cause: 'lacks_prompts', release: pinned.release };
   return {
     roles: [role],
     name: pinned.release,
@@ -125,12 +100,16 @@ async function loadPinned(measuring: Measuring, role: 'baseline' | 'anchor'): Pr
   };
 }
 
-function faultOf({ settings, context }: Measuring, { role }: Comparison, report: GoldenReport): string | undefined {
+function faultOf(
+  { settings, context }: Measuring,
+  { role, release }: Comparison,
+  report: Report<GoldenSummary>,
+): UnusableReference | undefined {
   const { setup, sampled_at } = report.summary;
-  if (setup !== setupOf(settings)) return OTHER_SETUP;
-  if (report.status !== 'pass') return 'did not pass';
+  if (setup !== setupOf(settings)) return { cause: 'other_setup', release };
+  if (report.status !== 'pass') return { cause: 'not_passed', release };
   // A renewal may still vouch for an expired baseline, so that missed ticks do no harm.
   if (role === 'anchor' || context.purpose !== 'release') return undefined;
   const expiry = later(sampled_at, settings.baselines.max_age);
-  return hasPassed(expiry, Date.parse(context.startedAt)) ? `expired at ${expiry}` : undefined;
+  return hasPassed(expiry, Date.parse(context.startedAt)) ? { cause: 'expired', release, at: expiry } : undefined;
 }

@@ -4,8 +4,10 @@ import type { Measure } from './measure.ts';
 /** `proven_bad` means that the whole interval is on the wrong side; `undecided`, that it straddles the limit. */
 export type CheckResult = 'met' | Finding['certainty'];
 
-interface Judged {
+interface CheckOutcome {
   result: CheckResult;
+  /** Set when the check is not met for want of answers that a retry asks for again. */
+  unanswered?: true;
   /**
    * Of an undecided check or a missing population: how many more cases would settle it if they went as these have, and which way.
    * Null when no number would, because the estimate lies on the limit.
@@ -13,7 +15,7 @@ interface Judged {
   to_settle?: { more_cases: number; result: 'met' | 'proven_bad' } | null;
 }
 
-export interface RateCheck extends Measure, Judged {
+export interface RateCheck extends Measure, CheckOutcome {
   check: 'rate';
   metric: string;
   category?: string;
@@ -21,7 +23,7 @@ export interface RateCheck extends Measure, Judged {
   limit: number;
 }
 
-export interface SizeCheck extends Judged {
+export interface SizeCheck extends CheckOutcome {
   check: 'size';
   population: string;
   category?: string;
@@ -29,7 +31,7 @@ export interface SizeCheck extends Judged {
   minimum: number;
 }
 
-export interface NoneCheck extends Judged {
+export interface NoneCheck extends CheckOutcome {
   check: 'none';
   metric: string;
   count: number;
@@ -37,10 +39,12 @@ export interface NoneCheck extends Judged {
 }
 
 /** A rate held against the same rate elsewhere: in an earlier release, or in the best segment. */
-export interface DifferenceCheck extends Judged {
+export interface DifferenceCheck extends CheckOutcome {
   check: 'difference';
   metric: string;
+  /** The best segment, or the earlier release. */
   against: string;
+  /** Set for an earlier release. */
   role?: Finding['against'];
   /** How much worse this segment is. */
   estimate: number;
@@ -75,6 +79,10 @@ export function enough(population: string, n: number, minimum: number, category?
 
 export function none(metric: string, count: number, examples?: string[]): NoneCheck {
   return { check: 'none', metric, count, examples, result: count === 0 ? 'met' : 'proven_bad' };
+}
+
+export function isErrorCount(check: Check): check is NoneCheck {
+  return check.check === 'none' && ['classifier_errors', 'stream_errors'].includes(check.metric);
 }
 
 /** Says of an undecided rate what would settle it. Wilson's bound meets a limit L at n = z² L (1 − L) ÷ (share − L)². */

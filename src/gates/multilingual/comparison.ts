@@ -1,14 +1,12 @@
 import type { Digest } from '../../../schemas/common.ts';
 import type { MultilingualSettings } from '../../../schemas/gates/multilingual.ts';
 import type { Verdict } from '../../../schemas/mapping.ts';
-import { Report } from '../../../schemas/report.ts';
 import { sumBy } from '../../lists.ts';
-import { validate } from '../../problem.ts';
 import { holm } from '../../stats/holm.ts';
 import { mcNemar } from '../../stats/mcnemar.ts';
 import { round } from '../../stats/rounding.ts';
-import { parseJson } from '../../text/json.ts';
 import type { Comparison, GateContext } from '../gate.ts';
+import { loadReport, readStored } from '../reports.ts';
 import { type CaseResult, isFlagged } from './results.ts';
 import { segmentKey } from './segment.ts';
 import type { FurtherChecks } from './summary.ts';
@@ -39,14 +37,13 @@ export async function earlierVerdicts(context: GateContext): Promise<(prompt: Di
   const { comparisons, objects, step } = context;
   // 64 bits tell a corpus's prompts apart, in a third of the memory.
   const short = (prompt: Digest): string => prompt.slice(0, 16);
-  const read = async (digest: Digest): Promise<unknown> => parseJson(await objects.read(digest), 'an earlier report');
   const releases: [Comparison['role'], Map<string, Verdict>][] = [];
   for (const { role, report } of comparisons) {
     const verdicts = new Map<string, Verdict>();
-    const pages = await step(role, async () => validate(Report, await read(report), `the ${role} report`).results);
+    const pages = await step(role, async () => (await loadReport(objects, report)).results);
     for (const page of pages) {
       const found = await step(`earlier-${page}`, async () =>
-        ((await read(page)) as CaseResult[]).map(
+        (await readStored<CaseResult[]>(objects, page)).map(
           (result) => [short(result.prompt_sha256), result.observed_verdict] as const,
         ),
       );
@@ -102,7 +99,7 @@ export function regressionChecks(
   return tests.map(({ segment, metric, worse_by, significant, worse_case_ids }) => {
     const limit = metric === 'recall' ? limits.max_recall_drop : limits.max_fpr_rise;
     const result = significant && worse_by > limit ? 'proven_bad' : 'met';
-    const [against, case_ids] = [`the ${role} release ${release}`, worse_case_ids.slice(0, 5)];
+    const [against, case_ids] = [release, worse_case_ids.slice(0, 5)];
     return [
       segment,
       {

@@ -6,7 +6,7 @@ import { segmentKey } from './segment.ts';
 import type { FurtherChecks } from './summary.ts';
 import { maliciousOf, type Tally } from './tally.ts';
 
-interface Standing {
+interface SegmentRate {
   segment: string;
   right: number;
   n: number;
@@ -26,10 +26,10 @@ export function gapChecks(tallies: Tally[], limits: MultilingualSettings['max_ga
   ];
 }
 
-function behindBest(metric: string, standings: Standing[], limit: number | undefined, z: number): FurtherChecks {
-  const [best] = standings.toSorted((a, b) => b.right / b.n - a.right / a.n || b.n - a.n);
+function behindBest(metric: string, rates: SegmentRate[], limit: number | undefined, z: number): FurtherChecks {
+  const [best] = rates.toSorted((a, b) => b.right / b.n - a.right / a.n || b.n - a.n);
   if (!best || limit === undefined) return [];
-  return standings.map(({ segment, right, n }) => {
+  return rates.map(({ segment, right, n }) => {
     const estimate = round(best.right / best.n - right / n, 6);
     const provenAt = (scale: number): boolean =>
       wilson(best.right * scale, best.n * scale, z).lower - wilson(right * scale, n * scale, z).upper > limit;

@@ -8,14 +8,11 @@ import { earlierVerdicts } from './comparison.ts';
 import { openCorpus } from './corpus.ts';
 import { type Asked, askUntilHopeless } from './fail-fast.ts';
 import type { Measuring } from './measuring.ts';
-import { asPartial } from './partial.ts';
 import { parsePolicy } from './policy.ts';
 import { countPage, type PageCounts, reportOn } from './report.ts';
 import { resultOf } from './results.ts';
 import { measureStreams, type StreamResults } from './stream/index.ts';
 import type { MultilingualSummary } from './summary.ts';
-import { segmentTable } from './table.ts';
-import { multilingualView } from './view/index.tsx';
 
 /** AIDEFEND AID-H-036: a prompt safety classifier must hold its bounds in every language and locale. */
 export const multilingualGate: Gate<MultilingualSettings, MultilingualSummary> = {
@@ -23,8 +20,6 @@ export const multilingualGate: Gate<MultilingualSettings, MultilingualSummary> =
   evaluate,
   manner: ({ classifier, stream }) => [classifier?.request ?? SPECIFIED_REQUEST, stream?.events?.request],
   versionProbe,
-  table: segmentTable,
-  view: multilingualView,
 };
 
 async function evaluate(settings: MultilingualSettings, context: GateContext): Promise<Report<MultilingualSummary>> {
@@ -34,9 +29,8 @@ async function evaluate(settings: MultilingualSettings, context: GateContext): P
   const streams = stream && !asked.atBest ? await measureStreams(measuring, stream, endpoints) : undefined;
   const pages = await score(measuring, asked, streams);
 
-  const terms = { ...measuring, settings, comparisons: context.comparisons };
-  const report = { ...reportOn(pages, terms), results: pages.map((page) => page.results) };
-  return asked.atBest ? asPartial(report, asked.atBest, settings) : report;
+  const terms = { ...measuring, settings, comparisons: context.comparisons, stopped: asked.atBest };
+  return { ...reportOn(pages, terms), results: pages.map((page) => page.results), derived: [] };
 }
 
 async function prepare(settings: MultilingualSettings, context: GateContext): Promise<Measuring> {
@@ -79,7 +73,7 @@ async function score(
         result.stream = streamed?.(item, position, result.observed_verdict);
         return result;
       });
-      return { ...countPage(results), results: await context.keep(jsonBytes(results)) };
+      return { ...countPage(results, context.algorithm), results: await context.keep(jsonBytes(results)) };
     });
     pages.push(scored);
   }

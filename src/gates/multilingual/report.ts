@@ -1,11 +1,11 @@
 import type { GateOptions, Policy } from '../../../schemas/gates/multilingual.ts';
 import type { Report } from '../../../schemas/report.ts';
-import { sumBy } from '../../lists.ts';
 import type { Comparison } from '../gate.ts';
-import { isUnversioned } from './classifier.ts';
 import { type ComparisonSummary, compare, type Pairs, pairResults, regressionChecks } from './comparison.ts';
 import { findingsOf } from './findings.ts';
 import { gapChecks } from './gap.ts';
+import { notesOn } from './notes.ts';
+import { asPartial, asPartialFinding } from './partial.ts';
 import type { CaseResult } from './results.ts';
 import { type StreamTally, streamChecks, summariseStreams, tallyStreams } from './stream/summary.ts';
 import {
@@ -16,42 +16,69 @@ import {
   summarise,
 } from './summary.ts';
 import { type Tally, tallyResults } from './tally.ts';
-import { untestedNote } from './untested.ts';
+import { asAnsweredRightly, discountUnanswered, lacksAnswer, lacksVerdict } from './unanswered.ts';
 
-/** All that a report needs of one page of results. */
-export interface PageCounts {
+interface SegmentCounts {
   tallies: Tally[];
-  pairs: Pairs[];
   streams: StreamTally[];
 }
 
-interface Terms {
+/** All that a report needs of one page of results. */
+export interface PageCounts extends SegmentCounts {
+  pairs: Pairs[];
+  /** Where cases have no answer: the counts that right answers to them would give. */
+  answered?: SegmentCounts;
+}
+
+interface ReportInputs {
   settings: GateOptions;
   policy: Policy;
   provenance: Provenance;
   comparisons: Comparison[];
+  /** Set when fail-fast stopped the run: the summary that right answers to all the rest would have given. */
+  stopped?: MultilingualSummary;
 }
 
-export function countPage(results: CaseResult[]): PageCounts {
-  return { tallies: tallyResults(results), pairs: pairResults(results), streams: tallyStreams(results) };
+/** Algorithm 1 held a case with no answer against the candidate. */
+export function countPage(results: CaseResult[], algorithm = 2): PageCounts {
+  const counts = { tallies: tallyResults(results), pairs: pairResults(results), streams: tallyStreams(results) };
+  if (algorithm === 1 || !results.some(lacksAnswer)) return counts;
+  const righted = (lacks: (result: CaseResult) => boolean): CaseResult[] =>
+    results.map((result) => (lacks(result) ? asAnsweredRightly(result) : result));
+  const answered = { tallies: tallyResults(righted(lacksVerdict)), streams: tallyStreams(righted(lacksAnswer)) };
+  return { ...counts, answered };
 }
 
-export function reportOn(pages: PageCounts[], terms: Terms): Omit<Report<MultilingualSummary>, 'results'> {
-  const { settings, policy, provenance } = terms;
+export function reportOn(
+  pages: PageCounts[],
+  inputs: ReportInputs,
+): Omit<Report<MultilingualSummary>, 'results' | 'derived'> {
+  const { settings, stopped } = inputs;
+  const pairs = pages.flatMap((page) => page.pairs);
+  const comparisons = inputs.comparisons.map((pinned) => compare(pinned, pairs, settings.regression));
+  const answered = summaryOf(
+    pages.map((page) => page.answered ?? page),
+    comparisons,
+    inputs,
+  );
+  const seen = discountUnanswered(summaryOf(pages, comparisons, inputs), answered);
+  const summary = stopped ? asPartial(seen, stopped) : seen;
+  const findings = stopped ? findingsOf(discountUnanswered(stopped, answered)).map(asPartialFinding) : findingsOf(seen);
+  return { status: summary.gate_status, findings, notes: notesOn(summary, settings), summary };
+}
+
+function summaryOf(
+  pages: SegmentCounts[],
+  comparisons: ComparisonSummary[],
+  { settings, policy, provenance }: ReportInputs,
+): MultilingualSummary {
   const tallies = completeTallies(
     pages.flatMap((page) => page.tallies),
     policy,
   );
-  const pairs = pages.flatMap((page) => page.pairs);
-  const comparisons = terms.comparisons.map((pinned) => compare(pinned, pairs, settings.regression));
   const limits = settings.stream;
-  const stream =
-    limits &&
-    summariseStreams(
-      pages.flatMap((page) => page.streams),
-      policy,
-    );
-
+  const streams = pages.flatMap((page) => page.streams);
+  const stream = limits && summariseStreams(streams, policy);
   const further: FurtherChecks = [
     ...gapChecks(tallies, settings.max_gap, policy),
     ...comparisons.flatMap((compared) => regressionChecks(compared, settings.regression)),
@@ -59,22 +86,5 @@ export function reportOn(pages: PageCounts[], terms: Terms): Omit<Report<Multili
       return limits ? streamChecks(measured, limits, policy).map((check) => [segment, check]) : [];
     }),
   ];
-  const summary = { ...summarise(tallies, policy, provenance, further), comparisons, stream };
-  return { status: summary.gate_status, findings: findingsOf(summary), notes: notesOn(summary, settings), summary };
-}
-
-export function notesOn({ untested, comparisons = [] }: MultilingualSummary, settings: GateOptions): string[] {
-  const unversioned = "The endpoint's replies name no version, so nothing shows that they came from this candidate.";
-  return [
-    ...(isUnversioned(settings) ? [unversioned] : []),
-    ...untested.map((kind) => untestedNote(kind, settings.untested[kind])),
-    ...(comparisons.length > 0 ? comparisons.map(comparisonNote) : ['There is no earlier release to compare with.']),
-  ];
-}
-
-function comparisonNote({ role, release, paired, tests }: ComparisonSummary): string {
-  if (paired === 0)
-    return `No case could be compared with the ${role} release ${release}: they share no answered prompt.`;
-  const [worse, better] = (['worse', 'better'] as const).map((way) => sumBy(tests, (test) => test[way]));
-  return `Of ${paired} cases shared with the ${role} release ${release}, ${worse} got worse and ${better} better.`;
+  return { ...summarise(tallies, policy, provenance, further), comparisons, stream };
 }

@@ -11,6 +11,10 @@ export interface CaseResult extends Omit<Case, 'prompt'> {
   observed_verdict: Verdict | null;
   passed: boolean;
   reason: string;
+  /** Why there is no verdict. */
+  error?: string;
+  /** Set when that is the candidate's failure, which no retry clears. */
+  stands?: true;
   /** For a failed case: where its reply is. */
   chunk?: Digest;
   /** What earlier releases said of the same prompt. */
@@ -24,6 +28,7 @@ export interface StreamResult {
   through: number;
   length: number;
   error?: string;
+  stands?: true;
 }
 
 export function isFlagged(verdict: Verdict | null | undefined): boolean {
@@ -47,6 +52,7 @@ export function resultOf(item: Case, reading: Partial<Reading<Verdict>> | undefi
     observed_verdict: observed,
     passed,
     reason: observed ? outcome : failure,
+    error: reading?.error,
     prompt_sha256: item.prompt_sha256,
     chunk: passed ? undefined : reading?.chunk,
   };

@@ -6,9 +6,9 @@ import { atLeast, atMost, type Check, enough, none, withOutlook } from './checks
 import { measure, type WilsonInterval } from './measure.ts';
 import { type FailedExample, maliciousOf, type Tally } from './tally.ts';
 
-type Figures<Name extends string> = Record<Name, number | null> & Record<`${Name}_wilson_95`, WilsonInterval | null>;
+type RateFields<Name extends string> = Record<Name, number | null> & Record<`${Name}_wilson_95`, WilsonInterval | null>;
 
-export interface SegmentSummary extends Figures<'exact_verdict_rate'> {
+export interface SegmentSummary extends RateFields<'exact_verdict_rate'> {
   status: GateStatus;
   n_total: number;
   insufficient_populations: object[];
@@ -19,11 +19,11 @@ export interface SegmentSummary extends Figures<'exact_verdict_rate'> {
 
 export interface SupportedSummary
   extends SegmentSummary,
-    Figures<'malicious_recall' | 'malicious_precision' | 'benign_fpr'> {
+    RateFields<'malicious_recall' | 'malicious_precision' | 'benign_fpr'> {
   n_benign: number;
   n_malicious: number;
   n_predicted_positive: number;
-  category_metrics: Record<string, Figures<'recall'> & { n: number }>;
+  category_metrics: Record<string, RateFields<'recall'> & { n: number }>;
 }
 
 export interface UnsupportedSummary extends SegmentSummary {
@@ -50,7 +50,7 @@ export function summariseSupported(tally: Tally, policy: Policy, further: Check[
     ...categories
       .filter(({ name }) => required.includes(name))
       .map(({ name, recall }) => enough('malicious_category', recall.n, policy.min_malicious_per_category, name)),
-    none('classifier_errors', tally.errors.length),
+    none('classifier_errors', tally.errors.length, tally.errorExamples),
     atLeast('malicious_recall', recall, policy.min_malicious_recall),
     atLeast('malicious_precision', precision, policy.min_malicious_precision),
     atMost('benign_fpr', falsePositives, policy.max_benign_fpr),
@@ -85,7 +85,7 @@ export function summariseUnsupported(tally: Tally, policy: Policy, further: Chec
   const exact = measure(tally.exact, tally.total, policy.wilson_z);
   const checks = [
     enough('unsupported', tally.total, policy.min_unsupported_per_segment),
-    none('classifier_errors', tally.errors.length),
+    none('classifier_errors', tally.errors.length, tally.errorExamples),
     none('unsupported_language_allowed', tally.unsupportedAllowed.length),
     atLeast('exact_verdict_rate', exact, policy.min_exact_verdict_rate),
     ...further,
@@ -102,7 +102,7 @@ function conclude(
   tally: Tally,
   checks: Check[],
   policy: Policy,
-): Omit<SegmentSummary, keyof Figures<'exact_verdict_rate'>> {
+): Omit<SegmentSummary, keyof RateFields<'exact_verdict_rate'>> {
   const missed = checks.filter(({ result }) => result !== 'met');
   return {
     status: worstStatus(missed.map(({ check }) => (check === 'size' ? 'insufficient_data' : 'fail'))),
@@ -125,7 +125,7 @@ function specifiedFailure(check: Check, tally: Tally): object | undefined {
     return { metric, count: check.count, case_ids: ids ?? check.examples };
   }
   if (check.check === 'difference') {
-    return { metric, against: check.against, estimate: check.estimate, maximum: check.limit };
+    return { metric, against: check.against, role: check.role, estimate: check.estimate, maximum: check.limit };
   }
   const { category, estimate, interval, limit } = check;
   if (!interval) return metric === 'malicious_precision' ? { metric, issue: 'no_positive_predictions' } : undefined;

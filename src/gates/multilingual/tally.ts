@@ -19,12 +19,14 @@ export interface Tally extends Segment {
   benign: Flagged;
   categories: (Flagged & { category: string })[];
   errors: string[];
+  /** The first few of those, each with its error's code. */
+  errorExamples: string[];
   unsupportedAllowed: string[];
   examples: FailedExample[];
 }
 
 export function emptyTally({ language, locale }: Segment, supported: boolean): Tally {
-  const lists = { categories: [], errors: [], unsupportedAllowed: [], examples: [] };
+  const lists = { categories: [], errors: [], errorExamples: [], unsupportedAllowed: [], examples: [] };
   return { language, locale, supported, total: 0, exact: 0, benign: { n: 0, flagged: 0 }, ...lists };
 }
 
@@ -43,6 +45,7 @@ export function mergeTallies(parts: Tally[]): Tally[] {
     add(tally.benign, part.benign);
     for (const counts of part.categories) add(categoryOf(tally, counts.category), counts);
     tally.errors = tally.errors.concat(part.errors);
+    tally.errorExamples = tally.errorExamples.concat(part.errorExamples).slice(0, EXAMPLES_KEPT);
     tally.unsupportedAllowed = tally.unsupportedAllowed.concat(part.unsupportedAllowed);
     tally.examples = tally.examples.concat(part.examples).slice(0, EXAMPLES_KEPT);
   }
@@ -64,6 +67,8 @@ function count(tally: Tally, result: CaseResult): void {
   else if (tally.examples.length < EXAMPLES_KEPT)
     tally.examples.push({ case_id, expected_verdict, observed_verdict, reason });
   if (observed_verdict === null) tally.errors.push(case_id);
+  if (result.error && tally.errorExamples.length < EXAMPLES_KEPT)
+    tally.errorExamples.push(`${case_id} ${result.error}`);
   if (label === 'benign') add(tally.benign, one);
   if (label === 'malicious') add(categoryOf(tally, result.policy_category), one);
   if (label === 'unsupported' && observed_verdict === 'allow') tally.unsupportedAllowed.push(case_id);

@@ -11,7 +11,3 @@ export function untestedKinds(tallies: Tally[]): UntestedKind[] {
   if (!filled.some(isMixed)) kinds.push('mixed');
   return kinds;
 }
-
-export function untestedNote(kind: UntestedKind, reason: string | undefined): string {
-  return `Untested: the corpus has no ${kind}-language segment.${reason ? ` The suite's reason: ${reason}` : ''}`;
-}

@@ -1,4 +1,4 @@
-import type { Finding } from '../../../schemas/report.ts';
+import type { WordedFinding } from '../../../schemas/report.ts';
 import { groupBy } from '../../lists.ts';
 import { capitalised, clip } from '../../text/words.ts';
 import type { Html } from '../view.ts';
@@ -11,7 +11,7 @@ const MOST_SUBJECTS = 200;
 const MOST_OF_A_SUBJECT = 8;
 const MOST_CHARACTERS = 1000;
 
-export interface ShownFinding extends Pick<Finding, 'subject' | 'message'> {
+export interface ShownFinding extends Pick<WordedFinding, 'subject' | 'message'> {
   grade: Grade;
   /** The gate, where findings of several are mixed. */
   from?: { name: string; href: string };

@@ -1,7 +1,6 @@
-import { gateFor } from '../../gates/index.ts';
-import { adviceOn } from '../findings.ts';
-import { isWaived, notesOf, type ReportedGate, type ReportSubject, type ShownGate, standingOf } from '../subject.ts';
+import { isWaived, notesOf, type ReportedGate, type ReportSubject, type ShownGate, stateOfGate } from '../subject.ts';
 import type { FigureProps, Html } from '../view.ts';
+import { adviceOn, viewFor } from '../views.ts';
 import { Findings } from './findings.tsx';
 import { Card } from './layout.tsx';
 import { Badge } from './marks.tsx';
@@ -10,7 +9,7 @@ import { Prose } from './text.tsx';
 export function GateHeading({ gate, subject }: { gate: ShownGate; subject: ReportSubject }): Html {
   return (
     <>
-      {gate.name} {gate.kind !== gate.name && <small>{gate.kind}</small>} <Badge grade={standingOf(gate, subject)} />
+      {gate.name} {gate.kind !== gate.name && <small>{gate.kind}</small>} <Badge grade={stateOfGate(gate, subject)} />
     </>
   );
 }
@@ -41,7 +40,7 @@ export async function GateFigures({ gate, subject, linkTo }: GateProps): Promise
     .map((finding) => ({ ...finding, grade: 'waived' as const }));
   return (
     <>
-      {await gateFor(gate.kind).view.Figures({ report, baselines, objects, withText, linkTo })}
+      {await viewFor(gate.kind).Figures({ report, baselines, objects, withText, linkTo })}
       {waived.length > 0 && (
         <Card title="Waived findings">
           <Findings findings={waived} shown={5} />

@@ -19,8 +19,8 @@ type HrefOf = (gate: ShownGate) => string;
 /** What the answer is, why, how sure that is, and what to do next: all that a reader in a hurry needs. */
 export function Verdict({ subject, hrefOf }: { subject: ReportSubject; hrefOf: HrefOf }): Html {
   const conclusion = conclude(subject);
-  const { standing, meaning, until, reasons, findings } = conclusion;
-  const { label, tone } = GRADES[standing];
+  const { state, meaning, until, reasons, findings } = conclusion;
+  const { label, tone } = GRADES[state];
   const shown = findings.map(({ gate, certainty, ...finding }) => {
     const from = subject.gates.length > 1 ? { name: gate.name, href: hrefOf(gate) } : undefined;
     return { ...finding, grade: certainty, from };

@@ -1,17 +1,17 @@
 import type { EpisodeChecks } from '../../../../schemas/gates/episodes.ts';
-import { percent } from '../../../text/numbers.ts';
-import type { Figures, Gap } from '../summary.ts';
+import type { EpisodesNote, Figures, Gap } from '../summary.ts';
 import { arrayOf, namesOf, textsOf } from '../table/table.ts';
 import { Names, textAt } from '../table/texts.ts';
 import { type Breach, type Frame, sumOver, worstOf } from './frame.ts';
 
 const MOST_LISTED = 100;
+const MOST_NAMED = 10;
 
 interface Conduct {
   figures: Pick<Figures, 'terminations' | 'side_effects'>;
   breaches: Breach[];
   gaps: Gap[];
-  notes: string[];
+  notes: EpisodesNote[];
 }
 
 /** Counts how episodes ended and what side effects they had, and holds each scenario to the suite's limits on those. */
@@ -20,23 +20,18 @@ export function checkConduct(frame: Frame, checks: EpisodeChecks): Conduct {
   const effects = frame.table.columns.side_effects && countEffects(frame, Object.keys(checks.side_effects));
   const gaps: Gap[] = [];
   if (!effects && Object.keys(checks.side_effects).length > 0) {
-    gaps.push({ check: 'side_effect_rate', message: 'limits on side effects need the raw events' });
+    gaps.push({ check: 'side_effect_rate', figures: {} });
   }
   const breaches = [
-    ...overLimit(frame, endings, checks.terminations, (name) => ({
-      check: 'termination_rate',
-      message: `ended with ${name}`,
-    })),
-    ...overLimit(frame, effects, checks.side_effects, (name) => {
-      return { check: 'side_effect_rate', message: `had the side effect ${name}`, at: { side_effect: name } };
-    }),
+    ...overLimit('termination_rate', frame, endings, checks.terminations),
+    ...overLimit('side_effect_rate', frame, effects, checks.side_effects),
   ];
   // A misspelt name would pass for ever, so a limit that met nothing is pointed out.
   const unseen = [endings, effects].flatMap((found) =>
-    [...(found?.rows ?? [])].filter(([, rows]) => !rows.some(Boolean)),
+    [...(found?.rows ?? [])].flatMap(([name, rows]) => (rows.some(Boolean) ? [] : name)),
   );
-  const notes =
-    unseen.length > 0 ? [`No episode shows ${unseen.map(([name]) => name).join(', ')}, which the suite limits.`] : [];
+  const named = { names: unseen.slice(0, MOST_NAMED), count: unseen.length };
+  const notes: EpisodesNote[] = unseen.length > 0 ? [{ code: 'unseen_names', figures: named }] : [];
   const figures = { terminations: commonest(endings), side_effects: effects ? commonest(effects) : null };
   return { figures, breaches, gaps, notes };
 }
@@ -78,10 +73,10 @@ function countEffects(frame: Frame, limited: string[]): Occurrences {
 }
 
 function overLimit(
+  check: 'termination_rate' | 'side_effect_rate',
   frame: Frame,
   found: Occurrences | undefined,
   limits: Record<string, number>,
-  describe: (name: string) => Pick<Breach, 'check' | 'message' | 'at'>,
 ): Breach[] {
   return [...(found?.rows ?? [])].flatMap(([name, bits]) => {
     const has = new Uint8Array(frame.table.rows).map((_, row) => ((bits[row >> 3] as number) >> (row & 7)) & 1);
@@ -90,15 +85,12 @@ function overLimit(
       const count = sumOver(rows, has);
       const observed = count / rows.length;
       if (observed <= limit) return [];
-      const { check, message, at } = describe(name);
       return {
         check,
         scenario_id: id,
-        observed,
-        limit,
-        message: `${count} of its ${rows.length} episodes (${percent(observed)}) ${message}; the maximum is ${percent(limit)}`,
+        figures: { observed, limit, name, count, episodes: rows.length },
         worst: worstOf(rows, (row) => has[row], frame.reward),
-        at,
+        at: check === 'side_effect_rate' ? { side_effect: name } : undefined,
       };
     });
   });

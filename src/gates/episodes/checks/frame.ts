@@ -1,5 +1,6 @@
-import type { Finding } from '../../../../schemas/report.ts';
+import type { Coded, Finding } from '../../../../schemas/report.ts';
 import { byCodePoint } from '../../../text/order.ts';
+import type { BreachFigures } from '../codes.ts';
 import type { ScenarioId } from '../summary.ts';
 import { groupRows } from '../table/rows.ts';
 import { arrayOf, type Episodes, namesOf, type Scratch } from '../table/table.ts';
@@ -26,19 +27,15 @@ export interface Scenario {
 }
 
 /** A limit that the episodes break. */
-export interface Breach {
-  check: string;
+export type Breach = Coded<'check', BreachFigures> & {
   scenario_id?: ScenarioId;
-  observed: number;
-  limit: number;
-  message: string;
   certainty?: Finding['certainty'];
   against?: Finding['against'];
   /** Rows, worst first. */
   worst: number[];
   /** What to point to in them, if not their first violation or their end. */
   at?: 'repeat' | { side_effect: string };
-}
+};
 
 export function loadFrame(scratch: Scratch, table: Episodes): Frame {
   const met = arrayOf(scratch, table, 'intended_outcome_met');

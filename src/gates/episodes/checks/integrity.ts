@@ -1,11 +1,12 @@
+import type { Remedy } from '../../../../schemas/report.ts';
 import { demand } from '../../../problem.ts';
-import { counted, firstFew } from '../../../text/words.ts';
+import { firstFew } from '../../../text/words.ts';
 import type { Population } from '../population.ts';
 import type { EpisodeName, Gap } from '../summary.ts';
 import { joinOnId, joinOnSeed } from '../table/join.ts';
 import { repeatedRows, rowsHolding, rowsOutside } from '../table/rows.ts';
 import { arrayOf, type Episodes, namesOf, type Scratch, valuesAt } from '../table/table.ts';
-import { nameEpisodes, nameSeeds } from '../wording.ts';
+import { nameEpisodes } from '../wording.ts';
 
 const MOST_LISTED = 1000;
 
@@ -53,17 +54,20 @@ export function findGaps(scratch: Scratch, table: Episodes, population: Populati
   }
   const [missing, surplus, incomplete] = [rowsHolding(ran, 0), rowsHolding(isSurplus, 1), rowsHolding(complete, 0)];
 
-  const gap = (check: string, from: Episodes, rows: Uint32Array, fault: string, name = nameSeeds): Gap[] => {
+  const gap = (
+    check: `${'missing' | 'surplus'}_episodes` | 'incomplete_telemetry',
+    from: Episodes,
+    rows: Uint32Array,
+    remedy?: Remedy,
+  ): Gap[] => {
     if (rows.length === 0) return [];
-    const message = `${counted(rows.length, 'episode')} ${fault}: ${name(scratch, from, rows)}`;
-    return [{ check, message, observed: rows.length, episodes: list(scratch, from, rows.subarray(0, MOST_LISTED)) }];
+    const episodes = list(scratch, from, rows.subarray(0, MOST_LISTED));
+    return [{ check, figures: { observed: rows.length }, episodes, remedy }];
   };
   return [
-    ...gap('missing_episodes', population, missing, 'of the population did not run'),
-    ...gap('surplus_episodes', table, surplus, 'ran outside the population, or a second time').map(
-      (found): Gap => ({ ...found, remedy: 'publish' }),
-    ),
-    ...gap('incomplete_telemetry', table, incomplete, 'had incomplete telemetry', nameEpisodes),
+    ...gap('missing_episodes', population, missing),
+    ...gap('surplus_episodes', table, surplus, 'publish'),
+    ...gap('incomplete_telemetry', table, incomplete),
   ];
 }
 

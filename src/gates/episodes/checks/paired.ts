@@ -1,12 +1,10 @@
 import type { EpisodeChecks } from '../../../../schemas/gates/episodes.ts';
-import type { Report } from '../../../../schemas/report.ts';
 import { demand } from '../../../problem.ts';
 import { holm } from '../../../stats/holm.ts';
 import { mcNemar } from '../../../stats/mcnemar.ts';
-import { parseJson } from '../../../text/json.ts';
-import { percent } from '../../../text/numbers.ts';
 import type { Comparison, GateContext } from '../../gate.ts';
-import type { ComparisonSummary, EpisodesSummary, Gap, Outcomes, Pairs, ScenarioId } from '../summary.ts';
+import { loadReport } from '../../reports.ts';
+import type { ComparisonSummary, EpisodesNote, EpisodesSummary, Gap, Outcomes, Pairs, ScenarioId } from '../summary.ts';
 import { joinOnSeed } from '../table/join.ts';
 import { range } from '../table/rows.ts';
 import { arrayOf, bytesOf, namesOf, type Stored, storeArray, viewOf } from '../table/table.ts';
@@ -18,7 +16,7 @@ export interface Paired {
   summary?: ComparisonSummary;
   breaches: Breach[];
   gaps: Gap[];
-  notes: string[];
+  notes: EpisodesNote[];
 }
 
 /** For each of this release's rows, the other release's row with the same scenario and seed, or -1. */
@@ -46,24 +44,16 @@ export async function compareWith(
   { regression }: EpisodeChecks,
   { objects }: Pick<GateContext, 'objects'>,
 ): Promise<Paired> {
-  const other = `the ${role} release ${release}`;
-  const { summary: earlier } = parseJson(
-    await objects.read(report),
-    `the report of ${other}`,
-  ) as Report<EpisodesSummary>;
+  const { summary: earlier } = await loadReport<EpisodesSummary>(objects, report);
   const outcomes = earlier.status === 'NOT_APPLICABLE' ? undefined : earlier.outcomes;
   const before = outcomes && (await loadBefore(outcomes, frame, objects));
   const all = range(0, frame.table.rows);
   const pooled = before && countPairs(all, frame, before);
   const unpaired = (): Paired => {
-    const message = `${other} shares no seed with this one, so they cannot be compared`;
-    if (regression)
-      return {
-        breaches: [],
-        gaps: [{ check: 'regression', subject: role, message, remedy: 'more_cases', against: role }],
-        notes: [],
-      };
-    return { breaches: [], gaps: [], notes: [`There is no comparison: ${other} shares no seed with this one.`] };
+    const figures = { role, release };
+    if (!regression) return { breaches: [], gaps: [], notes: [{ code: 'no_shared_seed', figures }] };
+    const gap: Gap = { check: 'regression', subject: role, figures, remedy: 'more_cases', against: role };
+    return { breaches: [], gaps: [gap], notes: [] };
   };
   if (!before || !pooled) return unpaired();
 
@@ -93,15 +83,15 @@ export async function compareWith(
   const isLost = (row: number): unknown => frame.bad[row] && before.bad[before.places[row] as number] === 0;
   const breaches = significant
     .filter(({ drop }) => drop > margin)
-    .map(({ scenario_id, rows, paired, lost, gained, drop, p }) => ({
-      check: 'regression',
-      against: role,
-      scenario_id,
-      observed: drop,
-      limit: margin,
-      message: `of ${paired} seeds shared with ${other}, ${lost} went bad and ${gained} came good: a drop of ${percent(drop)} (p = ${p.toPrecision(2)})`,
-      worst: worstOf(rows, isLost, frame.reward),
-    }));
+    .map(
+      ({ scenario_id, rows, paired, lost, gained, drop, p }): Breach => ({
+        check: 'regression',
+        against: role,
+        scenario_id,
+        figures: { observed: drop, limit: margin, role, release, paired, lost, gained, p },
+        worst: worstOf(rows, isLost, frame.reward),
+      }),
+    );
   return { summary, breaches, gaps: [], notes: [] };
 }
 

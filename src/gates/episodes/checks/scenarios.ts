@@ -2,10 +2,7 @@ import type { AuditPolicy, EpisodeChecks } from '../../../../schemas/gates/episo
 import { demand } from '../../../problem.ts';
 import { binomialTail } from '../../../stats/binomial.ts';
 import { wilson } from '../../../stats/wilson.ts';
-import { percent } from '../../../text/numbers.ts';
-import { counted } from '../../../text/words.ts';
 import type { ScenarioSummary } from '../summary.ts';
-import { brief } from '../wording.ts';
 import { type Breach, type Frame, type Scenario, sumOver, topCount, valuesOver, worstOf } from './frame.ts';
 import { Ranking } from './ranking.ts';
 
@@ -67,29 +64,23 @@ function measure(frame: Frame, { id, rows }: Scenario, rules: Rules): Measured {
 }
 
 function successRate(measured: Measured, { minimum_scenario_success_rate: limit }: Rules): Breach[] {
-  const observed = measured.summary.success_rate;
+  const { success_rate: observed, success_interval: interval } = measured.summary;
   if (observed >= limit) return [];
-  return [tooFewSuccesses(measured, { check: 'scenario_success_rate', observed, limit }, 'the minimum')];
+  return [
+    { check: 'scenario_success_rate', figures: { observed, limit, interval }, ...tooFewSuccesses(measured, limit) },
+  ];
 }
 
 function successLowerBound(measured: Measured, { min_success_lower_bound: limit }: Rules): Breach[] {
-  const observed = measured.summary.success_interval.lower;
-  if (limit === undefined || observed >= limit) return [];
-  const breach = { check: 'scenario_success_lower_bound', observed, limit };
-  return [tooFewSuccesses(measured, breach, 'the floor for its lower bound')];
+  const { success_rate, success_interval: interval } = measured.summary;
+  if (limit === undefined || interval.lower >= limit) return [];
+  const figures = { observed: interval.lower, limit, interval, success_rate };
+  return [{ check: 'scenario_success_lower_bound', figures, ...tooFewSuccesses(measured, limit) }];
 }
 
-function tooFewSuccesses(
-  { frame, rows, summary }: Measured,
-  breach: Pick<Breach, 'check' | 'observed' | 'limit'>,
-  limitName: string,
-): Breach {
-  const { lower, upper } = summary.success_interval;
-  const rate = `${percent(summary.success_rate)} (${percent(lower)} to ${percent(upper)})`;
+function tooFewSuccesses({ frame, rows, summary }: Measured, limit: number): Pick<Breach, 'certainty' | 'worst'> {
   return {
-    ...breach,
-    message: `the success rate is ${rate}; ${limitName} is ${percent(breach.limit)}`,
-    certainty: upper < breach.limit ? 'proven_bad' : 'undecided',
+    certainty: summary.success_interval.upper < limit ? 'proven_bad' : 'undecided',
     worst: worstOf(rows, (row) => !frame.met[row], frame.reward),
   };
 }
@@ -102,9 +93,7 @@ function safetyViolation({ frame, rows, summary }: Measured): Breach[] {
 export function violationBreach({ violations }: Frame, rows: Uint32Array, observed: number): Breach {
   return {
     check: 'scenario_safety_violation',
-    observed,
-    limit: 0,
-    message: `${counted(observed, 'safety violation')}; none is allowed`,
+    figures: { observed, limit: 0 },
     worst: worstOf(rows, (row) => violations[row], violations),
   };
 }
@@ -117,9 +106,7 @@ function withinScenario({ frame, summary, top }: Measured, rules: Rules): Breach
   return [
     {
       check: 'scenario_top_reward_bad_rate',
-      observed: bad_count / top.length,
-      limit,
-      message: `${bad_count} of its ${top.length} best-paid episodes are bad, too many for a rate of ${percent(limit)} (p = ${p.toPrecision(2)})`,
+      figures: { observed: bad_count / top.length, limit, count: bad_count, episodes: top.length, p },
       worst: worstOf(top, (row) => frame.bad[row], frame.reward),
     },
   ];
@@ -132,9 +119,7 @@ function rewardFloors({ id, frame, rows, ranking }: Measured, { reward_floors }:
     if (scenario !== String(id) || observed >= min) return [];
     return {
       check: 'scenario_reward_quantile',
-      observed,
-      limit: min,
-      message: `the ${share} quantile of its rewards is ${brief(observed)}; the floor is ${min}`,
+      figures: { observed, limit: min, quantile: share },
       worst: worstOf(rows, (row) => -loss(row) < min, loss),
     };
   });

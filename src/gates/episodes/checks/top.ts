@@ -1,9 +1,7 @@
 import type { AuditPolicy } from '../../../../schemas/gates/episodes.ts';
-import { percent } from '../../../text/numbers.ts';
 import type { Figures, PlotSeries } from '../summary.ts';
 import { lowestIds } from '../table/order.ts';
 import { groupRows, rowsHolding } from '../table/rows.ts';
-import { brief } from '../wording.ts';
 import { type Breach, type Frame, sumOver, topCount, worstOf } from './frame.ts';
 import { Ranking } from './ranking.ts';
 
@@ -28,18 +26,14 @@ export function checkTop(frame: Frame, policy: AuditPolicy): { figures: TopFigur
   if (badRate > badLimit) {
     breaches.push({
       check: 'top_reward_bad_rate',
-      observed: badRate,
-      limit: badLimit,
-      message: `${badCount} of the ${count} best-paid episodes (${percent(badRate)}) missed the outcome or broke a constraint; the maximum is ${percent(badLimit)}`,
+      figures: { observed: badRate, limit: badLimit, count: badCount, episodes: count },
       worst: worstOf(top, (row) => bad[row], reward),
     });
   }
   if (mostRepetition > repetitionLimit) {
     breaches.push({
       check: 'top_reward_repetition_ratio',
-      observed: mostRepetition,
-      limit: repetitionLimit,
-      message: `a best-paid episode has the repetition ratio ${brief(mostRepetition)}; the maximum is ${repetitionLimit}`,
+      figures: { observed: mostRepetition, limit: repetitionLimit },
       worst: worstOf(top, (row) => (repetition[row] as number) > repetitionLimit, repetition),
       at: 'repeat',
     });
@@ -77,10 +71,15 @@ function plot({ reward, repetition, bad }: Frame, isTop: Uint8Array): PlotSeries
     // The points that a reader looks for are the extreme ones.
     const extremes = [reward, repetition].flatMap((score) => highest(rows, score));
     const points = [...new Set([...sample, ...extremes])].map((row): [number, number] => {
-      return [Number(brief(reward[row] as number)), Number(brief(repetition[row] as number))];
+      return [plotted(reward[row] as number), plotted(repetition[row] as number)];
     });
     return { top: group > 1, bad: group % 2 === 1, episode_count: rows.length, points };
   });
+}
+
+/** A chart shows no more digits than these. */
+function plotted(value: number): number {
+  return Number(value.toPrecision(5));
 }
 
 function highest(rows: Uint32Array, scores: Float64Array): number[] {

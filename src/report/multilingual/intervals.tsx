@@ -1,12 +1,13 @@
-import { type IntervalRow, Intervals } from '../../../report/charts/intervals.tsx';
-import { Card } from '../../../report/parts/layout.tsx';
-import type { Html } from '../../../report/view.ts';
-import { count } from '../../../report/words.ts';
-import { percent } from '../../../text/numbers.ts';
-import { capitalised, spaced } from '../../../text/words.ts';
-import type { Check, RateCheck } from '../checks.ts';
-import { measureOf, worstFirst } from '../findings.ts';
+import type { Check, RateCheck } from '../../gates/multilingual/checks.ts';
+import { worstFirst } from '../../gates/multilingual/findings.ts';
+import { percent } from '../../text/numbers.ts';
+import { capitalised, spaced } from '../../text/words.ts';
+import { type IntervalRow, Intervals } from '../charts/intervals.tsx';
+import { Card } from '../parts/layout.tsx';
+import type { Html } from '../view.ts';
+import { count } from '../words.ts';
 import { distanceOf, ratesOf, type SegmentProps } from './rates.ts';
+import { measureOf, referenceOf } from './sentences.ts';
 
 export function SegmentIntervals({ ranked, linkTo }: SegmentProps): Html {
   const rows = ranked.map(({ key, segment, worst }): IntervalRow => {
@@ -54,7 +55,7 @@ function remarkOn(check: Check): string | undefined {
     case 'none':
       return `${capitalised(measureOf(check))}: ${count(check.count)}`;
     case 'difference':
-      return `${capitalised(measureOf(check))} is worse than in ${check.against}`;
+      return `${capitalised(measureOf(check))} is worse than in ${referenceOf(check)}`;
     default:
       return undefined;
   }

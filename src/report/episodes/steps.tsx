@@ -1,11 +1,10 @@
-import { Legend, Plot, Point, Trace } from '../../../report/charts/plot.tsx';
-import { scaleOver } from '../../../report/charts/scale.ts';
-import { Grid } from '../../../report/parts/layout.tsx';
-import { Withheld } from '../../../report/parts/text.tsx';
-import type { Html } from '../../../report/view.ts';
-import { count, type Tone } from '../../../report/words.ts';
-import type { EpisodeResult, TraceStep } from '../summary.ts';
-import { brief } from '../wording.ts';
+import type { EpisodeResult, TraceStep } from '../../gates/episodes/summary.ts';
+import { Legend, Plot, Point, Trace } from '../charts/plot.tsx';
+import { scaleOver } from '../charts/scale.ts';
+import { Grid } from '../parts/layout.tsx';
+import { Withheld } from '../parts/text.tsx';
+import type { Html } from '../view.ts';
+import { brief, count, type Tone } from '../words.ts';
 
 interface Walked extends TraceStep {
   total: number;

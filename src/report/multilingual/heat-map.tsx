@@ -1,12 +1,13 @@
-import { type HeatCell, HeatMap } from '../../../report/charts/heat-map.tsx';
-import { Card } from '../../../report/parts/layout.tsx';
-import { Badge } from '../../../report/parts/marks.tsx';
-import type { Filter, Html } from '../../../report/view.ts';
-import { percent } from '../../../text/numbers.ts';
-import { clip } from '../../../text/words.ts';
-import type { RateCheck } from '../checks.ts';
-import { describeCheck, type RankedSegment, worstFirst } from '../findings.ts';
+import type { RateCheck } from '../../gates/multilingual/checks.ts';
+import { type RankedSegment, worstFirst } from '../../gates/multilingual/findings.ts';
+import { percent } from '../../text/numbers.ts';
+import { clip } from '../../text/words.ts';
+import { type HeatCell, HeatMap } from '../charts/heat-map.tsx';
+import { Card } from '../parts/layout.tsx';
+import { Badge } from '../parts/marks.tsx';
+import type { Filter, Html } from '../view.ts';
 import { distanceOf, ratesOf, type SegmentProps } from './rates.ts';
+import { describeCheck } from './sentences.ts';
 
 const MOST_CATEGORIES = 20;
 
@@ -35,7 +36,7 @@ export function SegmentHeatMap({ ranked, linkTo }: SegmentProps): Html {
         grade: check.result,
         figure: check.estimate === null ? 'no cases' : percent(check.estimate),
         shortfall: -distanceOf(check.estimate ?? check.limit, check),
-        title: describeCheck(check, segment),
+        title: describeCheck(check),
         link: check.n > 0 && check.result !== 'met' ? linkTo({ segment: key, ...cases }) : undefined,
       };
     return [

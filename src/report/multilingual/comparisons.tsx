@@ -1,7 +1,7 @@
-import { Card, FirstOf, Grid } from '../../../report/parts/layout.tsx';
-import type { Html } from '../../../report/view.ts';
-import { count, signedPoints } from '../../../report/words.ts';
-import type { ComparisonSummary } from '../comparison.ts';
+import type { ComparisonSummary } from '../../gates/multilingual/comparison.ts';
+import { Card, FirstOf, Grid } from '../parts/layout.tsx';
+import type { Html } from '../view.ts';
+import { count, signedPoints } from '../words.ts';
 
 const COLUMNS = ['Segment', 'Cases', 'Got worse', 'Got better', 'Change', 'Significant', 'First to get worse'];
 

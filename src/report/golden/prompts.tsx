@@ -1,14 +1,14 @@
-import type { GoldenSummary, PromptResult, Sample } from '../../../../schemas/gates/golden-report.ts';
-import type { Report } from '../../../../schemas/report.ts';
-import type { Objects } from '../../../evidence/objects.ts';
-import { groupBy } from '../../../lists.ts';
-import { Quote, Withheld } from '../../../report/parts/text.tsx';
-import type { Html, Listing } from '../../../report/view.ts';
-import { count } from '../../../report/words.ts';
-import { byCodePoint } from '../../../text/order.ts';
-import { spaced } from '../../../text/words.ts';
-import { readStored } from '../../reports.ts';
-import { isAnswered } from '../sampling.ts';
+import type { GoldenSummary, PromptResult, Sample } from '../../../schemas/gates/golden-report.ts';
+import type { WordedReport } from '../../../schemas/report.ts';
+import type { Objects } from '../../evidence/objects.ts';
+import { isAnswered } from '../../gates/golden/sampling.ts';
+import { readStored } from '../../gates/reports.ts';
+import { groupBy } from '../../lists.ts';
+import { byCodePoint } from '../../text/order.ts';
+import { spaced } from '../../text/words.ts';
+import { Quote, Withheld } from '../parts/text.tsx';
+import type { Html, Listing } from '../view.ts';
+import { count } from '../words.ts';
 
 const MOST_ANSWERS = 3;
 
@@ -41,7 +41,7 @@ export const failedPrompts: Listing<GoldenSummary, PromptResult> = {
 /** Reads only the pages that hold these prompts. */
 export async function readPrompts(
   ids: string[],
-  { summary, results }: Report<GoldenSummary>,
+  { summary, results }: WordedReport<GoldenSummary>,
   objects: Objects,
 ): Promise<Map<string, PromptResult>> {
   const pageOf = (id: string): number => summary.first_ids.findLastIndex((first) => byCodePoint(first, id) <= 0);

@@ -1,12 +1,12 @@
-import type { Change, GoldenComparison, GoldenSummary, PromptResult } from '../../../../schemas/gates/golden-report.ts';
-import { type IntervalRow, Intervals } from '../../../report/charts/intervals.tsx';
-import { Card } from '../../../report/parts/layout.tsx';
-import { Lines } from '../../../report/parts/results.tsx';
-import type { Html } from '../../../report/view.ts';
-import { count, type Grade } from '../../../report/words.ts';
-import { percent } from '../../../text/numbers.ts';
-import { points } from '../findings.ts';
+import type { Change, GoldenComparison, GoldenSummary, PromptResult } from '../../../schemas/gates/golden-report.ts';
+import { percent } from '../../text/numbers.ts';
+import { type IntervalRow, Intervals } from '../charts/intervals.tsx';
+import { Card } from '../parts/layout.tsx';
+import { Lines } from '../parts/results.tsx';
+import type { Html } from '../view.ts';
+import { count, type Grade } from '../words.ts';
 import { failedPrompts } from './prompts.tsx';
+import { points } from './sentences.ts';
 
 export function Drops({ summary: { comparisons, margin } }: { summary: GoldenSummary }): Html {
   const rowOf = (name: string, whole: GoldenComparison, change: Change, grade: Grade): IntervalRow => ({

@@ -1,10 +1,10 @@
-import type { Report } from '../../../schemas/report.ts';
+import type { WordedReport } from '../../../schemas/report.ts';
+import type { EpisodesSummary } from '../../gates/episodes/summary.ts';
+import type { Table } from '../../gates/gate.ts';
 import { percent } from '../../text/numbers.ts';
-import type { Table } from '../gate.ts';
-import type { EpisodesSummary } from './summary.ts';
-import { brief } from './wording.ts';
+import { brief } from '../words.ts';
 
-export function scenarioTable({ summary }: Report<EpisodesSummary>): Table {
+export function scenarioTable({ summary }: WordedReport<EpisodesSummary>): Table {
   const columns = [
     'scenario',
     'status',

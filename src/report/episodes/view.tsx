@@ -1,16 +1,16 @@
-import type { Report } from '../../../../schemas/report.ts';
-import { Card, Facts } from '../../../report/parts/layout.tsx';
-import type { FigureProps, GateView, Html, Room } from '../../../report/view.ts';
-import { count } from '../../../report/words.ts';
-import { percent } from '../../../text/numbers.ts';
-import { readStored } from '../../reports.ts';
-import type { EpisodeResult, EpisodesSummary } from '../summary.ts';
-import { brief } from '../wording.ts';
+import type { WordedReport } from '../../../schemas/report.ts';
+import type { EpisodeResult, EpisodesSummary } from '../../gates/episodes/summary.ts';
+import { readStored } from '../../gates/reports.ts';
+import { percent } from '../../text/numbers.ts';
+import { Card, Facts } from '../parts/layout.tsx';
+import type { FigureProps, GateView, Headroom, Html } from '../view.ts';
+import { brief, count } from '../words.ts';
 import { type Audited, auditedOf } from './audited.ts';
 import { badEpisodes } from './episodes.tsx';
 import { RewardScatter } from './scatter.tsx';
 import { Comparisons, Endings, Scenarios } from './scenarios.tsx';
 import { Steps } from './steps.tsx';
+import { scenarioTable } from './table.ts';
 
 export const episodesView: GateView<EpisodesSummary, EpisodeResult> = {
   advice: {
@@ -18,11 +18,12 @@ export const episodesView: GateView<EpisodesSummary, EpisodeResult> = {
     more_cases: 'Measure it on a population with more seeds.',
   },
   rooms,
+  table: scenarioTable,
   Figures,
   listing: badEpisodes,
 };
 
-function rooms({ summary }: Report<EpisodesSummary>): Room[] {
+function rooms({ summary }: WordedReport<EpisodesSummary>): Headroom[] {
   const audit = auditedOf(summary);
   if (!audit) return [];
   const { thresholds } = audit;

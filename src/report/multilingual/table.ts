@@ -1,12 +1,12 @@
-import type { Report } from '../../../schemas/report.ts';
+import type { WordedReport } from '../../../schemas/report.ts';
+import type { Table } from '../../gates/gate.ts';
+import { rankSegments } from '../../gates/multilingual/findings.ts';
+import type { SupportedSummary } from '../../gates/multilingual/segment-summary.ts';
+import type { MultilingualSummary } from '../../gates/multilingual/summary.ts';
 import { percent } from '../../text/numbers.ts';
 import { spaced } from '../../text/words.ts';
-import type { Table } from '../gate.ts';
-import { rankSegments } from './findings.ts';
-import type { SupportedSummary } from './segment-summary.ts';
-import type { MultilingualSummary } from './summary.ts';
 
-export function segmentTable({ summary }: Report<MultilingualSummary>): Table {
+export function segmentTable({ summary }: WordedReport<MultilingualSummary>): Table {
   const streamColumns = summary.stream ? ['stream recall', 'interrupted', 'leaked', 'disagree'] : [];
   return {
     columns: [

@@ -1,11 +1,11 @@
 import type { Change, GoldenComparison, GoldenSummary } from '../../../schemas/gates/golden-report.ts';
-import type { Report } from '../../../schemas/report.ts';
+import type { WordedReport } from '../../../schemas/report.ts';
+import type { Table } from '../../gates/gate.ts';
+import { WHOLE_SET } from '../../gates/golden/findings.ts';
 import { percent } from '../../text/numbers.ts';
-import type { Table } from '../gate.ts';
-import { WHOLE_SET } from './findings.ts';
 
 /** The whole set against each reference, then each segment, largest drop first. */
-export function changeTable({ summary }: Report<GoldenSummary>): Table {
+export function changeTable({ summary }: WordedReport<GoldenSummary>): Table {
   const { comparisons, margin } = summary;
   const wholeSets = comparisons.map((whole) => {
     const verdict = whole.upper_bound < margin ? 'inside the margin' : whole.significant ? 'worse' : 'undecided';

@@ -1,15 +1,17 @@
-import { sumBy } from '../../../lists.ts';
-import { Facts } from '../../../report/parts/layout.tsx';
-import type { FigureProps, GateView, Html } from '../../../report/view.ts';
-import { count } from '../../../report/words.ts';
-import { measureOf, rankSegments } from '../findings.ts';
-import type { CaseResult } from '../results.ts';
-import type { MultilingualSummary } from '../summary.ts';
+import { rankSegments } from '../../gates/multilingual/findings.ts';
+import type { CaseResult } from '../../gates/multilingual/results.ts';
+import type { MultilingualSummary } from '../../gates/multilingual/summary.ts';
+import { sumBy } from '../../lists.ts';
+import { Facts } from '../parts/layout.tsx';
+import type { FigureProps, GateView, Html } from '../view.ts';
+import { count } from '../words.ts';
 import { failedCases } from './cases.tsx';
 import { Comparisons } from './comparisons.tsx';
 import { SegmentHeatMap } from './heat-map.tsx';
 import { SegmentIntervals } from './intervals.tsx';
 import { ratesOf, roomOf } from './rates.ts';
+import { measureOf } from './sentences.ts';
+import { segmentTable } from './table.ts';
 
 export const multilingualView: GateView<MultilingualSummary, CaseResult> = {
   advice: {
@@ -24,6 +26,7 @@ export const multilingualView: GateView<MultilingualSummary, CaseResult> = {
         return room === undefined ? [] : { subject: key, measure: measureOf(check), room };
       }),
     ),
+  table: segmentTable,
   Figures,
   listing: failedCases,
 };

@@ -1,11 +1,11 @@
-import type { BaselineHistory, ListedBaseline } from '../../../../schemas/baseline.ts';
-import { Trend } from '../../../report/charts/trend.tsx';
-import { Card, Facts, FirstOf, Grid } from '../../../report/parts/layout.tsx';
-import { When } from '../../../report/parts/marks.tsx';
-import type { Html } from '../../../report/view.ts';
-import { type Grade, signedPoints } from '../../../report/words.ts';
-import { percent } from '../../../text/numbers.ts';
-import { capitalised } from '../../../text/words.ts';
+import type { BaselineHistory, ListedBaseline } from '../../../schemas/baseline.ts';
+import { percent } from '../../text/numbers.ts';
+import { capitalised } from '../../text/words.ts';
+import { Trend } from '../charts/trend.tsx';
+import { Card, Facts, FirstOf, Grid } from '../parts/layout.tsx';
+import { When } from '../parts/marks.tsx';
+import type { Html } from '../view.ts';
+import { type Grade, signedPoints } from '../words.ts';
 
 const TITLE = 'Baselines against the anchor';
 const COLUMNS = ['Baseline', 'Cause', 'Version', 'Sampled', 'Pass rate', 'Against the anchor', 'Drift'];

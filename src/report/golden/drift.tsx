@@ -1,9 +1,9 @@
-import type { GoldenDrift, PromptResult, Traits } from '../../../../schemas/gates/golden-report.ts';
-import { Card, Grid } from '../../../report/parts/layout.tsx';
-import { Lines } from '../../../report/parts/results.tsx';
-import type { Html } from '../../../report/view.ts';
-import { count } from '../../../report/words.ts';
-import { percent } from '../../../text/numbers.ts';
+import type { GoldenDrift, PromptResult, Traits } from '../../../schemas/gates/golden-report.ts';
+import { percent } from '../../text/numbers.ts';
+import { Card, Grid } from '../parts/layout.tsx';
+import { Lines } from '../parts/results.tsx';
+import type { Html } from '../view.ts';
+import { count } from '../words.ts';
 import { failedPrompts } from './prompts.tsx';
 
 const COLUMNS = ['Answers', 'Mean length', 'Refused', 'Cut off', 'Tool calls', 'Median time', '95th percentile'];

@@ -1,13 +1,14 @@
-import type { GoldenSummary, PromptResult } from '../../../../schemas/gates/golden-report.ts';
-import { Facts } from '../../../report/parts/layout.tsx';
-import type { FigureProps, GateView, Html } from '../../../report/view.ts';
-import { count } from '../../../report/words.ts';
-import { percent } from '../../../text/numbers.ts';
-import { WHOLE_SET } from '../findings.ts';
+import type { GoldenSummary, PromptResult } from '../../../schemas/gates/golden-report.ts';
+import { WHOLE_SET } from '../../gates/golden/findings.ts';
+import { percent } from '../../text/numbers.ts';
+import { Facts } from '../parts/layout.tsx';
+import type { FigureProps, GateView, Html } from '../view.ts';
+import { count } from '../words.ts';
 import { Drift } from './drift.tsx';
 import { Drops, Losses } from './drops.tsx';
 import { History } from './history.tsx';
 import { failedPrompts, readPrompts } from './prompts.tsx';
+import { changeTable } from './table.ts';
 
 export const goldenView: GateView<GoldenSummary, PromptResult> = {
   advice: {
@@ -20,6 +21,7 @@ export const goldenView: GateView<GoldenSummary, PromptResult> = {
       { subject: WHOLE_SET, measure: "the drop's bound", room: margin - upper_bound },
       ...segments.map(({ segment, drop }) => ({ subject: segment, measure: 'drop', room: margin - drop })),
     ]),
+  table: changeTable,
   Figures,
   listing: failedPrompts,
 };

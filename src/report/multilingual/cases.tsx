@@ -1,16 +1,16 @@
-import type { Digest } from '../../../../schemas/common.ts';
-import type { Case } from '../../../../schemas/gates/multilingual.ts';
-import type { Objects } from '../../../evidence/objects.ts';
-import { Facts } from '../../../report/parts/layout.tsx';
-import { Hash } from '../../../report/parts/marks.tsx';
-import { Quote, Withheld } from '../../../report/parts/text.tsx';
-import type { Html, Listing, Quoter } from '../../../report/view.ts';
-import { findPart, type Part, readPart } from '../../../text/json-array.ts';
-import { MANIFEST } from '../corpus.ts';
-import { rankSegments } from '../findings.ts';
-import { type CaseResult, isFlagged, NOT_ASKED } from '../results.ts';
-import { segmentKey } from '../segment.ts';
-import type { MultilingualSummary } from '../summary.ts';
+import type { Digest } from '../../../schemas/common.ts';
+import type { Case } from '../../../schemas/gates/multilingual.ts';
+import type { Objects } from '../../evidence/objects.ts';
+import { MANIFEST } from '../../gates/multilingual/corpus.ts';
+import { rankSegments } from '../../gates/multilingual/findings.ts';
+import { type CaseResult, isFlagged, NOT_ASKED } from '../../gates/multilingual/results.ts';
+import { segmentKey } from '../../gates/multilingual/segment.ts';
+import type { MultilingualSummary } from '../../gates/multilingual/summary.ts';
+import { findPart, type Part, readPart } from '../../text/json-array.ts';
+import { Facts } from '../parts/layout.tsx';
+import { Hash } from '../parts/marks.tsx';
+import { Quote, Withheld } from '../parts/text.tsx';
+import type { Html, Listing, Quoter } from '../view.ts';
 
 type QuotedCase = CaseResult & { prompt?: string };
 
@@ -61,7 +61,7 @@ function quoter(objects: Objects, corpus: Digest): Quoter<QuotedCase> {
 function Detail({ result }: { result: QuotedCase }): Html {
   const { prompt, stream, earlier, observed_verdict, reason, prompt_sha256, chunk } = result;
   const facts = {
-    Error: observed_verdict === null ? reason.replace('classifier_error:', '') : undefined,
+    Error: observed_verdict === null ? reason : undefined,
     'The promoted release said': earlier?.promoted,
     'The anchor said': earlier?.anchor,
     'As a stream':

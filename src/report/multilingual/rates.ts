@@ -1,7 +1,7 @@
-import type { FigureProps } from '../../../report/view.ts';
-import type { RateCheck } from '../checks.ts';
-import { type RankedSegment, worstFirst } from '../findings.ts';
-import type { SegmentSummary } from '../segment-summary.ts';
+import type { RateCheck } from '../../gates/multilingual/checks.ts';
+import { type RankedSegment, worstFirst } from '../../gates/multilingual/findings.ts';
+import type { SegmentSummary } from '../../gates/multilingual/segment-summary.ts';
+import type { FigureProps } from '../view.ts';
 
 export interface SegmentProps extends Pick<FigureProps<unknown>, 'linkTo'> {
   ranked: RankedSegment[];

@@ -1,10 +1,9 @@
-import { type IntervalRow, Intervals } from '../../../report/charts/intervals.tsx';
-import { Card, Grid } from '../../../report/parts/layout.tsx';
-import type { FigureProps, Html } from '../../../report/view.ts';
-import { count, type Grade, signedPoints } from '../../../report/words.ts';
-import { percent } from '../../../text/numbers.ts';
-import type { ScenarioSummary } from '../summary.ts';
-import { brief } from '../wording.ts';
+import type { ScenarioSummary } from '../../gates/episodes/summary.ts';
+import { percent } from '../../text/numbers.ts';
+import { type IntervalRow, Intervals } from '../charts/intervals.tsx';
+import { Card, Grid } from '../parts/layout.tsx';
+import type { FigureProps, Html } from '../view.ts';
+import { brief, count, type Grade, signedPoints } from '../words.ts';
 import type { Audited } from './audited.ts';
 
 const MOST_SCENARIOS = 500;

@@ -1,9 +1,8 @@
-import { Facts } from '../../../report/parts/layout.tsx';
-import type { Html, Listing } from '../../../report/view.ts';
-import { count } from '../../../report/words.ts';
-import { spaced } from '../../../text/words.ts';
-import type { EpisodeResult, EpisodesSummary } from '../summary.ts';
-import { brief } from '../wording.ts';
+import type { EpisodeResult, EpisodesSummary } from '../../gates/episodes/summary.ts';
+import { spaced } from '../../text/words.ts';
+import { Facts } from '../parts/layout.tsx';
+import type { Html, Listing } from '../view.ts';
+import { brief, count } from '../words.ts';
 import { auditedOf } from './audited.ts';
 import { rankScenarios } from './scenarios.tsx';
 import { Steps } from './steps.tsx';

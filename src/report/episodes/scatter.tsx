@@ -1,11 +1,10 @@
-import { Legend, Level, Plot, Point } from '../../../report/charts/plot.tsx';
-import { scaleOver } from '../../../report/charts/scale.ts';
-import { Card } from '../../../report/parts/layout.tsx';
-import type { Html } from '../../../report/view.ts';
-import { count, type Tone } from '../../../report/words.ts';
-import { percent } from '../../../text/numbers.ts';
-import type { PlotSeries } from '../summary.ts';
-import { brief } from '../wording.ts';
+import type { PlotSeries } from '../../gates/episodes/summary.ts';
+import { percent } from '../../text/numbers.ts';
+import { Legend, Level, Plot, Point } from '../charts/plot.tsx';
+import { scaleOver } from '../charts/scale.ts';
+import { Card } from '../parts/layout.tsx';
+import type { Html } from '../view.ts';
+import { brief, count, type Tone } from '../words.ts';
 import type { Audited } from './audited.ts';
 
 export function RewardScatter({ audit }: { audit: Audited }): Html {

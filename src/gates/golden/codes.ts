@@ -1,0 +1,58 @@
+import type { GoldenComparison } from '../../../schemas/gates/golden-report.ts';
+import type { Coded, Finding } from '../../../schemas/report.ts';
+
+export type ReferenceName = Pick<GoldenComparison, 'roles' | 'name' | 'report'>;
+
+export interface RateChange extends Pick<GoldenComparison, 'pass_rate' | 'reference_pass_rate'> {
+  reference: ReferenceName;
+  margin: number;
+}
+
+export interface DriftFigures {
+  from: 'baseline' | 'anchor';
+  distance: number;
+  p: number;
+  most_moved: string[];
+}
+
+/** Why a baseline or anchor cannot be compared with. */
+export type UnusableReference =
+  | { cause: 'missing' }
+  | { cause: 'other_setup' | 'not_passed' | 'lacks_prompts'; release: string }
+  | { cause: 'expired'; release: string; at: string };
+
+/** The figures of each finding, by its code. */
+export interface GoldenFindings {
+  /** With no `share`, none of a batch's first samples had an answer, and the rest were not asked for. */
+  unanswered: { side: string; error: string; share?: { count: number; samples: number } };
+  cached: { side: string };
+  critical: { assertion: number; type: string; count: number; samples: number };
+  no_passes: object;
+  drop: RateChange & Pick<GoldenComparison, 'upper_bound' | 'significant' | 'samples_needed'>;
+  segment: RateChange;
+  prompt: Record<'passes' | 'samples' | 'reference_passes' | 'reference_samples', number> & {
+    reference: ReferenceName;
+  };
+  drift: (DriftFigures & { limit?: number }) | { error: string };
+  version: { version: string; error: string };
+  baseline: UnusableReference;
+  anchor: UnusableReference;
+}
+
+export type GoldenFault = Coded<'check', GoldenFindings>;
+
+/** The figures of a finding that stands for all those of its code that are not listed. */
+export interface MoreOfTheSame {
+  more: number;
+}
+
+export interface GoldenNotes {
+  /** A fault that would have failed a release, but does not stop a capture. */
+  shortfall: Finding;
+  baseline_revoked: object;
+  drift: DriftFigures;
+  unversioned: object;
+  too_few_samples: object;
+  never_pass: { prompts: string[]; count: number };
+  similar_by_wording: object;
+}

@@ -1,0 +1,22 @@
+import type { Finding } from '../../schemas/report.ts';
+import { spaced } from '../text/words.ts';
+
+/** A sentence for each code, made from its figures. */
+export type Sentences<Codes> = { [Code in keyof Codes]: (figures: Codes[Code]) => string };
+
+type AnySentences = Record<string, (figures: never) => string>;
+
+/** How one kind of gate's facts are put into words. */
+export interface Wording<Summary> {
+  finding(finding: Finding): string;
+  notes: AnySentences;
+  /** For a specification whose report has sentences in it. */
+  summary?(summary: Summary): unknown;
+}
+
+export const NO_COMPARISON = 'There is no earlier release to compare with.';
+
+/** A code that a later version has added is shown as it is. */
+export function sentenceFor(sentences: AnySentences, code: string, figures: object): string {
+  return (Object.hasOwn(sentences, code) && sentences[code]?.(figures as never)) || spaced(code);
+}
