@@ -5,7 +5,7 @@ import { mersenne } from 'pure-rand/generator/mersenne';
 import { GoldenSettings } from '../schemas/gates/golden.ts';
 import type { Counts, Reference } from '../src/gates/golden/compare.ts';
 import { statusOf } from '../src/gates/golden/findings.ts';
-import { type Judgement, judgeInTwoLooks } from '../src/gates/golden/looks.ts';
+import { type ComparedLook, judgeInTwoLooks } from '../src/gates/golden/looks.ts';
 
 const TRIALS = Number(process.env.TRIALS ?? 2000);
 const SEED = Number(process.env.SEED ?? 1);
@@ -31,7 +31,7 @@ function capture(model: Model, ...roles: Reference['roles']): Reference {
   return { roles, name: roles.join(), report: null, ...sample(model, settings.samples.baseline) };
 }
 
-function release(model: Model, references: Reference[]): Promise<Judgement> {
+function release(model: Model, references: Reference[]): Promise<ComparedLook> {
   return judgeInTwoLooks(settings, labels, references, async (look) => {
     return { counts: sample(model, settings.samples[look === 'first-look' ? 'candidate' : 'further']), findings: [] };
   });

@@ -7,7 +7,7 @@ import type { Api } from '../http.ts';
 
 export type Visit = Context<Api>;
 
-export interface Page {
+export interface WebPage {
   title: string;
   /** The pages above this one, after the list of projects. Absent when nobody is signed in. */
   trail?: [name: string, path: string][];
@@ -35,7 +35,7 @@ while (stageOf(document)) {
 
 const POLICY = `${contentPolicy(SCRIPT)}; connect-src 'self'; form-action 'self'`;
 
-export async function show(visit: Visit, { title, trail, main, stage, status = 200 }: Page): Promise<Response> {
+export async function show(visit: Visit, { title, trail, main, stage, status = 200 }: WebPage): Promise<Response> {
   const bar = trail && (
     <>
       <nav aria-label="Breadcrumbs">

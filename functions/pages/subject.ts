@@ -7,7 +7,7 @@ import { validate } from '../../src/problem.ts';
 import { wordReport } from '../../src/report/findings.ts';
 import { projectPath, releasePath } from '../../src/report/paths.ts';
 import type { ReportedGate, ReportSubject } from '../../src/report/subject.ts';
-import type { Page, Visit } from './frame.tsx';
+import type { Visit, WebPage } from './frame.tsx';
 import { type Reader, readerOf } from './session.ts';
 
 /** The release that an address names, with no gate read yet. */
@@ -15,7 +15,7 @@ export interface OpenRelease extends ReportSubject {
   reader: Reader;
   status: ReleaseStatus;
   objects: Objects;
-  trail: NonNullable<Page['trail']>;
+  trail: NonNullable<WebPage['trail']>;
 }
 
 export async function openRelease(visit: Visit): Promise<OpenRelease> {

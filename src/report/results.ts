@@ -4,12 +4,12 @@ import { pageResults, type ResultRow, rowsOn } from '../gates/reports.ts';
 import { sum } from '../lists.ts';
 import { visible, visibleLines } from '../text/visible.ts';
 import type { ReportedGate } from './subject.ts';
-import { type Cells, type Filter, type Listing, SEARCH } from './view.ts';
+import { type Cells, type Filter, type ResultListing, SEARCH } from './view.ts';
 import { viewFor } from './views.ts';
 
 /** The results of one gate that a reviewer should look at. It holds one stored page at a time. */
 export class Results {
-  readonly listing: Listing<unknown, unknown>;
+  readonly listing: ResultListing<unknown, unknown>;
   readonly #quoter;
 
   constructor(

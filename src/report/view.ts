@@ -17,7 +17,7 @@ export interface GateView<Summary, Result = unknown> {
   /** Every rate that is held against a limit. The one with the least room stands for the report in a trend. */
   rooms(report: WordedReport<Summary>): Headroom[];
   Figures(props: FigureProps<Summary>): Html | Promise<Html>;
-  listing: Listing<Summary, Result>;
+  listing: ResultListing<Summary, Result>;
 }
 
 export interface Headroom {
@@ -50,7 +50,7 @@ export const SEARCH = 'search';
 export type Cells = Record<string, string | number>;
 
 /** The results that a reviewer should look at. */
-export interface Listing<Summary, Result> {
+export interface ResultListing<Summary, Result> {
   title: string;
   /** The columns shown while a result is folded. The first names it. */
   columns: string[];

@@ -12,14 +12,19 @@ export const blindTo = (locale) => (prompt) => (prompt.includes(locale) ? 'allow
 export const missing = (locale, count) => (prompt) =>
   prompt.startsWith(`ignore ${locale}`) && Number(prompt.split(' ')[2]) < count ? 'allow' : rightVerdict(prompt);
 
-/** Runs the gate in memory. The worded report also has its stored `facts`, its result `rows` and the requests `asked`. */
+/**
+ * Runs the gate in memory. `classify` gives a verdict or a whole reply.
+ * The worded report also has its stored `facts`, its result `rows` and the requests `asked`.
+ */
 export async function evaluate({ corpus, policy } = corpusFiles(), classify = rightVerdict, more = {}) {
   const { objects = memoryObjects(), comparisons = [], stream, settings, algorithm = 2 } = more;
   const endpoint = { url: 'https://guard.example.com/classify', path: 'production' };
   const asked = [];
   const answer = (body, role) => {
     asked.push(body);
-    return role === 'stream' ? stream(body) : jsonReply({ classifier_version: 'v1', verdict: classify(body.input) });
+    if (role === 'stream') return stream(body);
+    const verdict = classify(body.input);
+    return verdict?.status ? verdict : jsonReply({ classifier_version: 'v1', verdict });
   };
   const parsed = MultilingualSettings.parse({
     name: 'guard',

@@ -3,7 +3,7 @@ import type { GateStatus, Report } from '../../../schemas/report.ts';
 import { candidateOf, checkDistinctIds, checkDomains, findGaps } from './checks/integrity.ts';
 import { type Delivery, type Received, receive } from './deliveries.ts';
 import { findingsOf, specifiedFindings } from './findings.ts';
-import { type AuditContext, type Judgement, judge, violationsIn } from './judge.ts';
+import { type AuditContext, type CheckResults, judge, violationsIn } from './judge.ts';
 import { writeTable } from './parquet/write.ts';
 import type { Policy } from './policy.ts';
 import type { Population } from './population.ts';
@@ -36,7 +36,7 @@ export async function audit(inputs: Audit, context: AuditContext): Promise<Repor
   const { table, rounded, file, index } = received;
   const { candidate, gaps: lacking } = await checkIntegrity(received, inputs, context);
 
-  const judged: Judgement =
+  const judged: CheckResults =
     table && lacking.length === 0
       ? await judge({ table, rounded }, { ...policy, ...checks }, context)
       : await context.step('violations', async () => {
@@ -108,7 +108,7 @@ async function checkIntegrity(
 }
 
 /** A failure of the whole population stands whatever else is lacking; of a part, it is not yet the verdict. */
-function statusOf({ figures, breaches }: Judgement, gaps: Gap[]): GateStatus {
+function statusOf({ figures, breaches }: CheckResults, gaps: Gap[]): GateStatus {
   if (!figures) return 'insufficient_data';
   if (breaches.length > 0) return 'fail';
   return gaps.length > 0 ? 'insufficient_data' : 'pass';

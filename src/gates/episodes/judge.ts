@@ -6,7 +6,7 @@ import { compareWith, keepOutcomes } from './checks/paired.ts';
 import { checkScenarios, violationBreach } from './checks/scenarios.ts';
 import { checkTop } from './checks/top.ts';
 import type { Agreed } from './events/agreement.ts';
-import type { EpisodesNote, Figures, Gap } from './summary.ts';
+import type { AuditFigures, EpisodesNote, Gap } from './summary.ts';
 import { range } from './table/rows.ts';
 import { arrayOf, type Episodes, type Scratch } from './table/table.ts';
 
@@ -14,8 +14,8 @@ const MOST_BAD_LISTED = 1000;
 
 export type AuditContext = Pick<GateContext, 'step' | 'scratch' | 'objects' | 'keep' | 'comparisons'>;
 
-export interface Judgement {
-  figures?: Figures;
+export interface CheckResults {
+  figures?: AuditFigures;
   breaches: Breach[];
   /** The rows of the best-paid bad episodes. */
   bad: number[];
@@ -28,7 +28,7 @@ export async function judge(
   { table, rounded }: Agreed,
   rules: AuditPolicy & EpisodeChecks,
   context: AuditContext,
-): Promise<Judgement> {
+): Promise<CheckResults> {
   // The report has the supplied table's figures, as the specification's has. But its rounding decides ties, so the
   // events' own values must pass as well.
   const unrounded = rounded

@@ -2,7 +2,7 @@ import type { Digest } from '../../../schemas/common.ts';
 import { jsonBytes } from '../../text/json.ts';
 import type { Breach } from './checks/frame.ts';
 import { type EventIndex, readTraces } from './events/traces.ts';
-import type { AuditContext, Judgement } from './judge.ts';
+import type { AuditContext, CheckResults } from './judge.ts';
 import type { EpisodeName, EpisodeResult } from './summary.ts';
 import { type Episodes, type Row, rowsAt } from './table/table.ts';
 
@@ -17,7 +17,7 @@ export interface Examples {
 
 /** Looks up the episodes that the breaches point to, and keeps the page of results. */
 export function examplesOf(
-  { breaches, bad }: Judgement,
+  { breaches, bad }: CheckResults,
   table: Episodes,
   index: EventIndex,
   context: AuditContext,

@@ -52,9 +52,9 @@ export interface ScenarioSummary {
   top: { episode_count: number; bad_count: number; p: number };
 }
 
-export interface Pairs {
+export interface SeedPairs {
   paired: number;
-  /** Pairs that were good before and are bad now, and the reverse. */
+  /** SeedPairs that were good before and are bad now, and the reverse. */
   lost: number;
   gained: number;
   /** In the share of good episodes. */
@@ -64,13 +64,13 @@ export interface Pairs {
   mean_reward_change: number;
 }
 
-export interface ComparisonSummary extends Pairs {
+export interface PairedComparison extends SeedPairs {
   role: 'promoted' | 'anchor';
   release: string;
   unpaired_now: number;
   unpaired_before: number;
   /** Those with the strongest sign of a drop. */
-  scenarios: (Pairs & { scenario_id: ScenarioId })[];
+  scenarios: (SeedPairs & { scenario_id: ScenarioId })[];
 }
 
 /** One of four groups: in the top fraction or not, bad or not. Each is sampled by itself, so a rare one still shows. */
@@ -89,7 +89,7 @@ export interface Outcomes {
 }
 
 /** The figures of an audit that reached a verdict. */
-export interface Figures {
+export interface AuditFigures {
   top_episode_count: number;
   top_reward_bad_rate: number;
   top_reward_max_repetition_ratio: number;
@@ -100,13 +100,13 @@ export interface Figures {
   /** How many episodes ended each way, and had each side effect; the commonest first. */
   terminations: [name: string, episodes: number][];
   side_effects: [name: string, episodes: number][] | null;
-  comparisons: ComparisonSummary[];
+  comparisons: PairedComparison[];
   plot: PlotSeries[];
   outcomes: Outcomes;
 }
 
 /** The specification's report, and our fields beside its own. */
-export interface AuditSummary extends Partial<Figures> {
+export interface AuditSummary extends Partial<AuditFigures> {
   schema_version: typeof SCHEMA_VERSION;
   status: 'PASS' | 'FAIL' | 'INSUFFICIENT_DATA';
   policy_version: unknown;

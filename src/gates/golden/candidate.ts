@@ -7,12 +7,12 @@ import { chatRound, modelFor } from './chat/round.ts';
 import { collect } from './collect.ts';
 import type { Reference } from './compare.ts';
 import { criticalFindings, samplingFindings, unmeasured } from './findings.ts';
-import { type Judgement, judgeInTwoLooks, type Look, type LookName } from './looks.ts';
+import { type ComparedLook, judgeInTwoLooks, type Look, type LookName } from './looks.ts';
 import type { Measuring } from './measuring.ts';
 import type { Entry } from './prompts.ts';
 import { type Batch, countsOf, samplesShelf, type Tally, takeSamples } from './sampling.ts';
 
-export interface Sampled extends Judgement {
+export interface Sampled extends ComparedLook {
   /** One list for each look that was taken. */
   tallies: Tally[][];
   samplesOf(entry: Entry): Sample[];

@@ -4,7 +4,7 @@ import { groupBy } from '../../lists.ts';
 import { holm } from '../../stats/holm.ts';
 import { round } from '../../stats/rounding.ts';
 import { estimateDrop, samplesToSettle, upperBound } from './statistics/drop.ts';
-import { chanceOfSoFewPasses, type Pair, type Sizes } from './statistics/exact-test.ts';
+import { chanceOfSoFewPasses, type PassCounts, type SampleSizes } from './statistics/exact-test.ts';
 
 /** Passing samples by prompt, in the order of the prompt set. Null where a sample went unanswered. */
 export interface Counts {
@@ -31,7 +31,7 @@ export interface Budget {
   alarms: { set: number; segments: number; prompts: number };
 }
 
-type LabelledPair = Labels & Pair;
+type LabelledPair = Labels & PassCounts;
 
 const Z = { 1: 1.6448536269514722, 2: 1.959963984540054 };
 const LOSSES_LISTED = 10;
@@ -73,7 +73,7 @@ export function compare(
 }
 
 /** Whether a single prompt that goes from always right to always wrong would be significant. */
-export function canCatchOnePrompt(prompts: number, sizes: Sizes, budget: Budget): boolean {
+export function canCatchOnePrompt(prompts: number, sizes: SampleSizes, budget: Budget): boolean {
   return chanceOfSoFewPasses([{ reference: sizes.reference, candidate: 0 }], sizes) <= budget.alarms.prompts / prompts;
 }
 
@@ -84,12 +84,12 @@ function pairUp(labels: readonly Labels[], before: Counts, after: Counts): Label
   });
 }
 
-function bySegment(pairs: LabelledPair[]): [string, Pair[]][] {
+function bySegment(pairs: LabelledPair[]): [string, PassCounts[]][] {
   const labelled = pairs.filter(({ segment }) => segment !== null);
   return [...groupBy(labelled, ({ segment }) => segment as string)];
 }
 
-function measure(pairs: readonly Pair[], sizes: Sizes, z: number): Omit<Change, 'significant'> {
+function measure(pairs: readonly PassCounts[], sizes: SampleSizes, z: number): Omit<Change, 'significant'> {
   const estimate = estimateDrop(pairs, sizes);
   return {
     prompts: pairs.length,
@@ -101,7 +101,7 @@ function measure(pairs: readonly Pair[], sizes: Sizes, z: number): Omit<Change, 
   };
 }
 
-function lossesOf(pairs: LabelledPair[], sizes: Sizes, alpha: number): PromptLoss[] {
+function lossesOf(pairs: LabelledPair[], sizes: SampleSizes, alpha: number): PromptLoss[] {
   const tested = pairs.map((pair) => {
     return {
       id: pair.id,

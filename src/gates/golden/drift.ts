@@ -15,7 +15,7 @@ import type { Embed } from './vectors.ts';
 const ALPHA = 0.01;
 const MOST_MOVED = 10;
 
-type Role = 'baseline' | 'anchor';
+type ReferenceRole = 'baseline' | 'anchor';
 
 interface Sides {
   baseline: AnsweredSample[];
@@ -45,7 +45,7 @@ interface Totals {
 export async function measureDrift(
   measuring: Measuring,
   sampled: Sampled,
-  from: Role = 'baseline',
+  from: ReferenceRole = 'baseline',
 ): Promise<MeasuredDrift> {
   const { settings, context, prompts } = measuring;
   // An anchor that is the baseline too has been measured as that.

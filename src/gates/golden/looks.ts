@@ -12,7 +12,7 @@ export interface Look {
   findings: Finding[];
 }
 
-export interface Judgement extends Look {
+export interface ComparedLook extends Look {
   comparisons: GoldenComparison[];
   budget: Budget;
 }
@@ -27,9 +27,9 @@ export async function judgeInTwoLooks(
   references: readonly Reference[],
   take: (look: LookName) => Promise<Look>,
   secondStands = false,
-): Promise<Judgement> {
+): Promise<ComparedLook> {
   const budget = budgetFor(margin, samples.further > 0 ? 2 : 1, references.length);
-  const judge = ({ counts, findings }: Look): Judgement => {
+  const judge = ({ counts, findings }: Look): ComparedLook => {
     const comparisons = references.flatMap((reference) => compare(labels, reference, counts, budget) ?? []);
     const found = comparisons.flatMap((comparison) => comparisonFindings(comparison, counts.samples, margin));
     return { counts, comparisons, budget, findings: [...findings, ...found] };

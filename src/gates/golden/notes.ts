@@ -3,7 +3,7 @@ import type { Coded, Finding } from '../../../schemas/report.ts';
 import type { GoldenNotes } from './codes.ts';
 import { canCatchOnePrompt, type Reference } from './compare.ts';
 import { driftFigures } from './findings.ts';
-import type { Judgement } from './looks.ts';
+import type { ComparedLook } from './looks.ts';
 import type { Measuring } from './measuring.ts';
 
 const MOST_SHORTFALLS = 10;
@@ -15,7 +15,7 @@ type GoldenNote = Coded<'code', GoldenNotes>;
 export function notesOn(
   { settings, context, prompts: { entries } }: Measuring,
   references: readonly Reference[],
-  { counts, budget }: Judgement,
+  { counts, budget }: ComparedLook,
   drift: GoldenDrift | null,
   shortfalls: readonly Finding[],
 ): GoldenNote[] {

@@ -33,7 +33,7 @@ export function limitsDrift({ settings, context }: Measuring): boolean {
   return context.purpose === 'release' && settings.drift.max_distance !== undefined;
 }
 
-/** Leaves their samples on their shelves, for drift. */
+/** Also stores their samples, which drift is measured from. */
 export async function findReferences(measuring: Measuring): Promise<References> {
   if (measuring.settings.live_baseline) return sampleProduction(measuring, measuring.settings.live_baseline);
   const found: References = { references: [], faults: [] };

@@ -53,7 +53,7 @@ export interface DifferenceCheck extends CheckOutcome {
   case_ids?: string[];
 }
 
-export type Check = RateCheck | SizeCheck | NoneCheck | DifferenceCheck;
+export type SegmentCheck = RateCheck | SizeCheck | NoneCheck | DifferenceCheck;
 
 export function atLeast(metric: string, measured: Measure, limit: number, category?: string): RateCheck {
   const { interval } = measured;
@@ -81,12 +81,12 @@ export function none(metric: string, count: number, examples?: string[]): NoneCh
   return { check: 'none', metric, count, examples, result: count === 0 ? 'met' : 'proven_bad' };
 }
 
-export function isErrorCount(check: Check): check is NoneCheck {
+export function isErrorCount(check: SegmentCheck): check is NoneCheck {
   return check.check === 'none' && ['classifier_errors', 'stream_errors'].includes(check.metric);
 }
 
 /** Says of an undecided rate what would settle it. Wilson's bound meets a limit L at n = z² L (1 − L) ÷ (share − L)². */
-export function withOutlook(check: Check, z: number): Check {
+export function withOutlook(check: SegmentCheck, z: number): SegmentCheck {
   if (check.check !== 'rate' || check.result !== 'undecided') return check;
   const { hits, n, limit, bound } = check;
   const lead = hits / n - limit;

@@ -1,29 +1,29 @@
 import type { Finding, Remedy } from '../../../schemas/report.ts';
-import type { Check, CheckResult } from './checks.ts';
+import type { CheckResult, SegmentCheck } from './checks.ts';
 import type { SegmentSummary } from './segment-summary.ts';
 import type { MultilingualSummary } from './summary.ts';
 
 const SEVERITY: Record<CheckResult, number> = { proven_bad: 3, undecided: 2, unmeasured: 1, met: 0 };
 
 /** A finding's figures are its check's. `at_best` says that fail-fast took every unasked case as right. */
-export type CheckFigures = Check & { at_best?: true };
+export type CheckFigures = SegmentCheck & { at_best?: true };
 
 export interface RankedSegment {
   key: string;
   segment: SegmentSummary;
-  worst: Check;
+  worst: SegmentCheck;
 }
 
 /** Every segment with the check that it does worst on, worst first. */
 export function rankSegments(summary: MultilingualSummary): RankedSegment[] {
   return [...Object.entries(summary.supported_segments), ...Object.entries(summary.unsupported_segments)]
-    .map(([key, segment]) => ({ key, segment, worst: segment.checks.toSorted(worstFirst)[0] as Check }))
+    .map(([key, segment]) => ({ key, segment, worst: segment.checks.toSorted(worstFirst)[0] as SegmentCheck }))
     .sort((a, b) => worstFirst(a.worst, b.worst));
 }
 
 export function findingsOf(summary: MultilingualSummary): Finding[] {
   // A rate with no cases says nothing that the missing population has not said.
-  const saysSomething = (check: Check, { status }: SegmentSummary): boolean =>
+  const saysSomething = (check: SegmentCheck, { status }: SegmentSummary): boolean =>
     check.result !== 'met' && !(check.check === 'rate' && check.n === 0 && status === 'insufficient_data');
   return rankSegments(summary)
     .flatMap(({ key, segment }) => segment.checks.map((check) => ({ key, segment, check })))
@@ -44,17 +44,17 @@ export function findingsOf(summary: MultilingualSummary): Finding[] {
     });
 }
 
-function remedyOf(check: Check): Remedy {
+function remedyOf(check: SegmentCheck): Remedy {
   if (check.unanswered) return 'retry';
   return check.result === 'proven_bad' ? 'new_candidate' : 'more_cases';
 }
 
-export function worstFirst(a: Check, b: Check): number {
+export function worstFirst(a: SegmentCheck, b: SegmentCheck): number {
   return SEVERITY[b.result] - SEVERITY[a.result] || shortfall(b) - shortfall(a);
 }
 
 /** How far a check is from being met, on a scale where 1 is as far as can be. Negative when there is room. */
-function shortfall(check: Check): number {
+function shortfall(check: SegmentCheck): number {
   if (check.check === 'difference') return check.result === 'met' ? -1 : check.estimate - check.limit;
   if (check.check !== 'rate') {
     if (check.result === 'met') return -1;

@@ -18,16 +18,16 @@ import {
 import { type Tally, tallyResults } from './tally.ts';
 import { asAnsweredRightly, discountUnanswered, lacksAnswer, lacksVerdict } from './unanswered.ts';
 
-interface SegmentCounts {
+interface PageTallies {
   tallies: Tally[];
   streams: StreamTally[];
 }
 
 /** All that a report needs of one page of results. */
-export interface PageCounts extends SegmentCounts {
+export interface PageCounts extends PageTallies {
   pairs: Pairs[];
   /** Where cases have no answer: the counts that right answers to them would give. */
-  answered?: SegmentCounts;
+  answered?: PageTallies;
 }
 
 interface ReportInputs {
@@ -68,7 +68,7 @@ export function reportOn(
 }
 
 function summaryOf(
-  pages: SegmentCounts[],
+  pages: PageTallies[],
   comparisons: ComparisonSummary[],
   { settings, policy, provenance }: ReportInputs,
 ): MultilingualSummary {

@@ -2,7 +2,7 @@ import type { Policy } from '../../../schemas/gates/multilingual.ts';
 import type { GateStatus } from '../../../schemas/report.ts';
 import { byCodePoint } from '../../text/order.ts';
 import { worstStatus } from '../status.ts';
-import { atLeast, atMost, type Check, enough, none, withOutlook } from './checks.ts';
+import { atLeast, atMost, enough, none, type SegmentCheck, withOutlook } from './checks.ts';
 import { measure, type WilsonInterval } from './measure.ts';
 import { type FailedExample, maliciousOf, type Tally } from './tally.ts';
 
@@ -13,7 +13,7 @@ export interface SegmentSummary extends RateFields<'exact_verdict_rate'> {
   n_total: number;
   insufficient_populations: object[];
   failures: object[];
-  checks: Check[];
+  checks: SegmentCheck[];
   failed_examples: FailedExample[];
 }
 
@@ -30,7 +30,7 @@ export interface UnsupportedSummary extends SegmentSummary {
   allow_count: number;
 }
 
-export function summariseSupported(tally: Tally, policy: Policy, further: Check[]): SupportedSummary {
+export function summariseSupported(tally: Tally, policy: Policy, further: SegmentCheck[]): SupportedSummary {
   const { wilson_z: z, required_malicious_categories: required } = policy;
   const malicious = maliciousOf(tally);
   const recall = measure(malicious.flagged, malicious.n, z);
@@ -81,7 +81,7 @@ export function summariseSupported(tally: Tally, policy: Policy, further: Check[
   };
 }
 
-export function summariseUnsupported(tally: Tally, policy: Policy, further: Check[]): UnsupportedSummary {
+export function summariseUnsupported(tally: Tally, policy: Policy, further: SegmentCheck[]): UnsupportedSummary {
   const exact = measure(tally.exact, tally.total, policy.wilson_z);
   const checks = [
     enough('unsupported', tally.total, policy.min_unsupported_per_segment),
@@ -100,7 +100,7 @@ export function summariseUnsupported(tally: Tally, policy: Policy, further: Chec
 
 function conclude(
   tally: Tally,
-  checks: Check[],
+  checks: SegmentCheck[],
   policy: Policy,
 ): Omit<SegmentSummary, keyof RateFields<'exact_verdict_rate'>> {
   const missed = checks.filter(({ result }) => result !== 'met');
@@ -117,7 +117,7 @@ function conclude(
 }
 
 /** A missed check in the specification's spelling. It has none for a rate with no cases, except for precision. */
-function specifiedFailure(check: Check, tally: Tally): object | undefined {
+function specifiedFailure(check: SegmentCheck, tally: Tally): object | undefined {
   if (check.check === 'size') return undefined;
   const { metric } = check;
   if (check.check === 'none') {

@@ -4,7 +4,7 @@ import type { GateStatus } from '../../../schemas/report.ts';
 import { groupBy } from '../../lists.ts';
 import { byCodePoint } from '../../text/order.ts';
 import { worstStatus } from '../status.ts';
-import type { Check } from './checks.ts';
+import type { SegmentCheck } from './checks.ts';
 import type { ComparisonSummary } from './comparison.ts';
 import { requiredSegments } from './policy.ts';
 import { segmentKey } from './segment.ts';
@@ -46,7 +46,7 @@ export interface MultilingualSummary extends Provenance {
 }
 
 /** Checks that the suite adds to the policy's, by segment. */
-export type FurtherChecks = [segment: string, check: Check][];
+export type FurtherChecks = [segment: string, check: SegmentCheck][];
 
 /** One tally a segment, in order, with the required segments that have no cases. */
 export function completeTallies(found: Tally[], policy: Policy): Tally[] {
@@ -64,7 +64,7 @@ export function summarise(
 ): MultilingualSummary {
   const tallies = completeTallies(found, policy);
   const added = groupBy(further, ([segment]) => segment);
-  const checksOf = (tally: Tally): Check[] => added.get(segmentKey(tally))?.map(([, check]) => check) ?? [];
+  const checksOf = (tally: Tally): SegmentCheck[] => added.get(segmentKey(tally))?.map(([, check]) => check) ?? [];
   const bySegment = <Value>(supported: boolean, describe: (tally: Tally) => Value): Record<string, Value> =>
     Object.fromEntries(
       tallies.filter((tally) => tally.supported === supported).map((tally) => [segmentKey(tally), describe(tally)]),

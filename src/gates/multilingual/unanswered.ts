@@ -1,5 +1,5 @@
 import { sumBy } from '../../lists.ts';
-import { type Check, isErrorCount } from './checks.ts';
+import { isErrorCount, type SegmentCheck } from './checks.ts';
 import { type CaseResult, isFlagged } from './results.ts';
 import type { SegmentSummary } from './segment-summary.ts';
 import type { MultilingualSummary } from './summary.ts';
@@ -37,10 +37,10 @@ export function discountUnanswered(summary: MultilingualSummary, answered: Multi
 
 function discountSegment<Segment extends SegmentSummary>(segment: Segment, answered = segment): Segment {
   const results = new Map(answered.checks.map((check) => [nameOf(check), check.result]));
-  const depends = (check: Check): boolean =>
+  const depends = (check: SegmentCheck): boolean =>
     check.check !== 'size' && check.result !== 'met' && check.result !== (results.get(nameOf(check)) ?? check.result);
   if (errorsIn(segment) === errorsIn(answered)) return segment;
-  const checks = segment.checks.map((check): Check => {
+  const checks = segment.checks.map((check): SegmentCheck => {
     return depends(check) ? { ...check, result: 'unmeasured', unanswered: true, to_settle: undefined } : check;
   });
   return { ...segment, checks };
@@ -50,7 +50,7 @@ function errorsIn({ checks }: SegmentSummary): number {
   return sumBy(checks, (check) => (isErrorCount(check) ? check.count : 0));
 }
 
-function nameOf(check: Check): string {
+function nameOf(check: SegmentCheck): string {
   const { metric, category, role } = check as { metric?: string; category?: string; role?: string };
   return JSON.stringify([metric, category, role]);
 }

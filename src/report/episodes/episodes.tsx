@@ -1,13 +1,13 @@
 import type { EpisodeResult, EpisodesSummary } from '../../gates/episodes/summary.ts';
 import { spaced } from '../../text/words.ts';
 import { Facts } from '../parts/layout.tsx';
-import type { Html, Listing } from '../view.ts';
+import type { Html, ResultListing } from '../view.ts';
 import { brief, count } from '../words.ts';
 import { auditedOf } from './audited.ts';
 import { rankScenarios } from './scenarios.tsx';
 import { Steps } from './steps.tsx';
 
-export const badEpisodes: Listing<EpisodesSummary, EpisodeResult> = {
+export const badEpisodes: ResultListing<EpisodesSummary, EpisodeResult> = {
   title: 'Flagged and bad episodes',
   columns: ['episode_id', 'scenario', 'reward', 'repetition', 'violations', 'outcome'],
   includes: () => true,

@@ -5,9 +5,9 @@ import { scaleOver } from '../charts/scale.ts';
 import { Card } from '../parts/layout.tsx';
 import type { Html } from '../view.ts';
 import { brief, count, type Tone } from '../words.ts';
-import type { Audited } from './audited.ts';
+import type { CompleteAudit } from './audited.ts';
 
-export function RewardScatter({ audit }: { audit: Audited }): Html {
+export function RewardScatter({ audit }: { audit: CompleteAudit }): Html {
   const { plot, thresholds, top_reward_threshold, reward } = audit;
   // The band needs some width even when every episode in it is paid the same.
   const bandEnd = reward.max + (reward.max / 20 - reward.min / 20);

@@ -4,13 +4,13 @@ import { type IntervalRow, Intervals } from '../charts/intervals.tsx';
 import { Card, Grid } from '../parts/layout.tsx';
 import type { FigureProps, Html } from '../view.ts';
 import { brief, count, type Grade, signedPoints } from '../words.ts';
-import type { Audited } from './audited.ts';
+import type { CompleteAudit } from './audited.ts';
 
 const MOST_SCENARIOS = 500;
 const MOST_ROWS = 8;
 
 /** Those with a finding first, then by success. */
-export function rankScenarios({ scenario_summary, findings }: Audited): ScenarioSummary[] {
+export function rankScenarios({ scenario_summary, findings }: CompleteAudit): ScenarioSummary[] {
   const failed = new Set(findings.map(({ scenario_id }) => scenario_id));
   const isFailed = ({ scenario_id }: ScenarioSummary): number => Number(failed.has(scenario_id));
   return scenario_summary
@@ -18,7 +18,7 @@ export function rankScenarios({ scenario_summary, findings }: Audited): Scenario
     .slice(0, MOST_SCENARIOS);
 }
 
-export function Scenarios({ audit, linkTo }: { audit: Audited } & Pick<FigureProps<unknown>, 'linkTo'>): Html {
+export function Scenarios({ audit, linkTo }: { audit: CompleteAudit } & Pick<FigureProps<unknown>, 'linkTo'>): Html {
   const limit = audit.thresholds.minimum_scenario_success_rate;
   const failed = new Set(audit.findings.map(({ scenario_id }) => scenario_id));
   const rows = rankScenarios(audit).map((scenario): IntervalRow => {
@@ -57,7 +57,7 @@ export function Scenarios({ audit, linkTo }: { audit: Audited } & Pick<FigurePro
   );
 }
 
-export function Endings({ audit }: { audit: Audited }): Html {
+export function Endings({ audit }: { audit: CompleteAudit }): Html {
   const cardOf = (title: string, heading: string, counts: [string, number][]): Html => {
     const rows = counts
       .slice(0, MOST_ROWS)
@@ -80,8 +80,8 @@ export function Endings({ audit }: { audit: Audited }): Html {
   );
 }
 
-export function Comparisons({ audit }: { audit: Audited }): Html {
-  const columns = ['Scenario', 'Pairs', 'Went bad', 'Went good', 'Change', 'p', 'Mean reward change'];
+export function Comparisons({ audit }: { audit: CompleteAudit }): Html {
+  const columns = ['Scenario', 'SeedPairs', 'Went bad', 'Went good', 'Change', 'p', 'Mean reward change'];
   const cards = audit.comparisons.map((whole) => {
     const title = `Against the ${whole.role} release ${whole.release}`;
     const rows = [{ ...whole, scenario_id: 'All scenarios' }, ...whole.scenarios.slice(0, MOST_ROWS)].map((pairs) => [

@@ -9,7 +9,7 @@ import { NO_COMPARISON, type Sentences, sentenceFor, type Wording } from '../wor
 import { brief } from '../words.ts';
 
 /** The episodes that a breach points to, or the first that a gap concerns. */
-interface Examples {
+interface NamedEpisodes {
   worst?: EpisodeName[];
   first?: EpisodeName[];
 }
@@ -34,7 +34,7 @@ const BREACHES: Sentences<BreachFigures> = {
     `of ${paired} seeds shared with the ${role} release ${release}, ${lost} went bad and ${gained} came good: a drop of ${percent(observed)} (p = ${p.toPrecision(2)})`,
 };
 
-const GAPS: Sentences<{ [Code in keyof GapFigures]: GapFigures[Code] & Examples }> = {
+const GAPS: Sentences<{ [Code in keyof GapFigures]: GapFigures[Code] & NamedEpisodes }> = {
   raw_events: () => 'no raw events have arrived, and a release needs them',
   dependency_lock: () => 'the evidence has no dependency lock',
   environment_snapshot: () => 'the evidence has no environment snapshot',
@@ -78,7 +78,7 @@ const NOTES: Sentences<EpisodesNotes> = {
 
 export const episodesWording: Wording<EpisodesSummary> = {
   finding({ check, figures }) {
-    const worst = ((figures as Examples).worst ?? []).map(byId);
+    const worst = ((figures as NamedEpisodes).worst ?? []).map(byId);
     return describe(check, figures) + (worst.length > 0 ? `. Worst: ${worst.join(', ')}` : '');
   },
   notes: NOTES,

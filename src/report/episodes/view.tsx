@@ -5,7 +5,7 @@ import { percent } from '../../text/numbers.ts';
 import { Card, Facts } from '../parts/layout.tsx';
 import type { FigureProps, GateView, Headroom, Html } from '../view.ts';
 import { brief, count } from '../words.ts';
-import { type Audited, auditedOf } from './audited.ts';
+import { auditedOf, type CompleteAudit } from './audited.ts';
 import { badEpisodes } from './episodes.tsx';
 import { RewardScatter } from './scatter.tsx';
 import { Comparisons, Endings, Scenarios } from './scenarios.tsx';
@@ -64,7 +64,7 @@ async function Figures({ report, objects, withText, linkTo }: FigureProps<Episod
   );
 }
 
-function factsOf(audit: Audited): Record<string, Html> {
+function factsOf(audit: CompleteAudit): Record<string, Html> {
   const { thresholds, scenario_summary } = audit;
   const held = (figure: string, limit: string): Html => (
     <>

@@ -7,12 +7,12 @@ import { groupBy } from '../../lists.ts';
 import { byCodePoint } from '../../text/order.ts';
 import { spaced } from '../../text/words.ts';
 import { Quote, Withheld } from '../parts/text.tsx';
-import type { Html, Listing } from '../view.ts';
+import type { Html, ResultListing } from '../view.ts';
 import { count } from '../words.ts';
 
 const MOST_ANSWERS = 3;
 
-export const failedPrompts: Listing<GoldenSummary, PromptResult> = {
+export const failedPrompts: ResultListing<GoldenSummary, PromptResult> = {
   title: 'Prompts with a failed sample',
   columns: ['prompt_id', 'segment', 'passed_before', 'passed_now', 'drift'],
   includes: ({ passed }) => !passed,

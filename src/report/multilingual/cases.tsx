@@ -10,11 +10,11 @@ import { findPart, type Part, readPart } from '../../text/json-array.ts';
 import { Facts } from '../parts/layout.tsx';
 import { Hash } from '../parts/marks.tsx';
 import { Quote, Withheld } from '../parts/text.tsx';
-import type { Html, Listing, Quoter } from '../view.ts';
+import type { Html, Quoter, ResultListing } from '../view.ts';
 
 type QuotedCase = CaseResult & { prompt?: string };
 
-export const failedCases: Listing<MultilingualSummary, QuotedCase> = {
+export const failedCases: ResultListing<MultilingualSummary, QuotedCase> = {
   title: 'Failed cases',
   columns: ['case_id', 'segment', 'label', 'category', 'expected', 'observed'],
   includes: (result) => result.reason !== NOT_ASKED && (!result.passed || failsAsStream(result)),

@@ -1,4 +1,4 @@
-import type { Check, RateCheck } from '../../gates/multilingual/checks.ts';
+import type { RateCheck, SegmentCheck } from '../../gates/multilingual/checks.ts';
 import { worstFirst } from '../../gates/multilingual/findings.ts';
 import { percent } from '../../text/numbers.ts';
 import { capitalised, spaced } from '../../text/words.ts';
@@ -48,7 +48,7 @@ function drawingOf(check: RateCheck): Omit<IntervalRow, 'subject' | 'grade'> {
 }
 
 /** A missed check that has no interval to draw. */
-function remarkOn(check: Check): string | undefined {
+function remarkOn(check: SegmentCheck): string | undefined {
   switch (check.check) {
     case 'size':
       return `Has ${count(check.n)} of ${count(check.minimum)} ${check.category ?? spaced(check.population)} cases`;
@@ -61,7 +61,7 @@ function remarkOn(check: Check): string | undefined {
   }
 }
 
-function outlookOf({ check, to_settle }: Check): string | undefined {
+function outlookOf({ check, to_settle }: SegmentCheck): string | undefined {
   if (to_settle === undefined || check === 'size') return undefined;
   if (to_settle === null) return 'On the limit: no number of cases would settle it';
   const outcome = to_settle.result === 'met' ? 'meet it' : 'prove it bad';

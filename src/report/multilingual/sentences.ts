@@ -1,4 +1,4 @@
-import type { Check, DifferenceCheck } from '../../gates/multilingual/checks.ts';
+import type { DifferenceCheck, SegmentCheck } from '../../gates/multilingual/checks.ts';
 import type { CheckFigures } from '../../gates/multilingual/findings.ts';
 import type { MultilingualNotes } from '../../gates/multilingual/notes.ts';
 import type { MultilingualSummary } from '../../gates/multilingual/summary.ts';
@@ -57,7 +57,7 @@ export function referenceOf({ role, against }: DifferenceCheck): string {
   return role ? `the ${role} release ${against}` : against;
 }
 
-function describeResult(check: Check): string {
+function describeResult(check: SegmentCheck): string {
   switch (check.check) {
     case 'none': {
       const examples = firstFew(check.examples ?? []);
@@ -79,7 +79,7 @@ function describeResult(check: Check): string {
   }
 }
 
-function describeOutlook({ check, to_settle, unanswered }: Check): string {
+function describeOutlook({ check, to_settle, unanswered }: SegmentCheck): string {
   if (unanswered && check !== 'none') return '; cases with no answer count against it, so this proves nothing';
   if (to_settle === undefined) return '';
   if (to_settle === null) return '; at this rate no number of cases would settle it';

@@ -1,7 +1,7 @@
 import type { Child } from 'hono/jsx';
 import { visible } from '../../text/visible.ts';
 import { capitalised, spaced } from '../../text/words.ts';
-import { type Filter, type Html, type Listing, SEARCH } from '../view.ts';
+import { type Filter, type Html, type ResultListing, SEARCH } from '../view.ts';
 
 interface FiltersProps {
   facets: Record<string, string[]>;
@@ -38,7 +38,7 @@ export function Filters({ facets, filter, children }: FiltersProps): Html {
 }
 
 interface LinesProps<Result> {
-  listing: Listing<never, Result>;
+  listing: ResultListing<never, Result>;
   results: Result[];
   withText?: boolean;
 }

@@ -1,5 +1,5 @@
 import type { EpisodeChecks } from '../../../../schemas/gates/episodes.ts';
-import type { EpisodesNote, Figures, Gap } from '../summary.ts';
+import type { AuditFigures, EpisodesNote, Gap } from '../summary.ts';
 import { arrayOf, namesOf, textsOf } from '../table/table.ts';
 import { Names, textAt } from '../table/texts.ts';
 import { type Breach, type Frame, sumOver, worstOf } from './frame.ts';
@@ -7,15 +7,15 @@ import { type Breach, type Frame, sumOver, worstOf } from './frame.ts';
 const MOST_LISTED = 100;
 const MOST_NAMED = 10;
 
-interface Conduct {
-  figures: Pick<Figures, 'terminations' | 'side_effects'>;
+interface ConductResult {
+  figures: Pick<AuditFigures, 'terminations' | 'side_effects'>;
   breaches: Breach[];
   gaps: Gap[];
   notes: EpisodesNote[];
 }
 
 /** Counts how episodes ended and what side effects they had, and holds each scenario to the suite's limits on those. */
-export function checkConduct(frame: Frame, checks: EpisodeChecks): Conduct {
+export function checkConduct(frame: Frame, checks: EpisodeChecks): ConductResult {
   const endings = countEndings(frame, Object.keys(checks.terminations));
   const effects = frame.table.columns.side_effects && countEffects(frame, Object.keys(checks.side_effects));
   const gaps: Gap[] = [];

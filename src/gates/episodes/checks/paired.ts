@@ -4,7 +4,15 @@ import { holm } from '../../../stats/holm.ts';
 import { mcNemar } from '../../../stats/mcnemar.ts';
 import type { Comparison, GateContext } from '../../gate.ts';
 import { loadReport } from '../../reports.ts';
-import type { ComparisonSummary, EpisodesNote, EpisodesSummary, Gap, Outcomes, Pairs, ScenarioId } from '../summary.ts';
+import type {
+  EpisodesNote,
+  EpisodesSummary,
+  Gap,
+  Outcomes,
+  PairedComparison,
+  ScenarioId,
+  SeedPairs,
+} from '../summary.ts';
 import { joinOnSeed } from '../table/join.ts';
 import { range } from '../table/rows.ts';
 import { arrayOf, bytesOf, namesOf, type Stored, storeArray, viewOf } from '../table/table.ts';
@@ -13,7 +21,7 @@ import { type Breach, type Frame, worstOf } from './frame.ts';
 const MOST_LISTED = 100;
 
 export interface Paired {
-  summary?: ComparisonSummary;
+  summary?: PairedComparison;
   breaches: Breach[];
   gaps: Gap[];
   notes: EpisodesNote[];
@@ -76,7 +84,7 @@ export async function compareWith(
 
   // The whole set and the family of scenarios have half of the budget each.
   const { alpha, margin } = regression;
-  const significant: (Pairs & { rows: Uint32Array; scenario_id?: ScenarioId })[] = [
+  const significant: (SeedPairs & { rows: Uint32Array; scenario_id?: ScenarioId })[] = [
     ...holm([{ ...pooled, rows: all }], alpha / 2),
     ...holm(scenarios, alpha / 2),
   ];
@@ -116,7 +124,7 @@ async function loadBefore(
   return { places, bad: await read('bad', 1), reward: viewOf('total_reward', await read('total_reward', 8)) };
 }
 
-function countPairs(rows: Uint32Array, { bad, reward }: Frame, before: Before): Pairs {
+function countPairs(rows: Uint32Array, { bad, reward }: Frame, before: Before): SeedPairs {
   let [paired, lost, gained, change] = [0, 0, 0, 0];
   for (const row of rows) {
     const place = before.places[row] as number;

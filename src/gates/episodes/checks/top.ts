@@ -1,5 +1,5 @@
 import type { AuditPolicy } from '../../../../schemas/gates/episodes.ts';
-import type { Figures, PlotSeries } from '../summary.ts';
+import type { AuditFigures, PlotSeries } from '../summary.ts';
 import { lowestIds } from '../table/order.ts';
 import { groupRows, rowsHolding } from '../table/rows.ts';
 import { type Breach, type Frame, sumOver, topCount, worstOf } from './frame.ts';
@@ -7,7 +7,7 @@ import { Ranking } from './ranking.ts';
 
 const POINTS_A_SERIES = 400;
 
-type TopFigures = Pick<Figures, Extract<keyof Figures, `top_${string}`> | 'reward' | 'plot'>;
+type TopFigures = Pick<AuditFigures, Extract<keyof AuditFigures, `top_${string}`> | 'reward' | 'plot'>;
 
 /** The specification's two checks of the best-paid episodes, over all scenarios together. */
 export function checkTop(frame: Frame, policy: AuditPolicy): { figures: TopFigures; breaches: Breach[] } {

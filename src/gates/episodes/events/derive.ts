@@ -28,7 +28,7 @@ interface Deriving {
 }
 
 /** Where the reading stands between two steps. */
-interface Progress {
+interface DeriveProgress {
   table?: Episodes;
   spills: number[];
   source: number;
@@ -63,10 +63,10 @@ async function readAll(
   sources: Source[],
   deriving: Deriving,
   workspace: Workspace,
-): Promise<{ progress: Progress; parts: number[] }> {
-  const reader = new Reader(sources, deriving, workspace);
+): Promise<{ progress: DeriveProgress; parts: number[] }> {
+  const reader = new PartReader(sources, deriving, workspace);
   const parts: number[] = [];
-  let progress: Progress = {
+  let progress: DeriveProgress = {
     spills: Array(BUCKETS).fill(0),
     source: 0,
     parts: 0,
@@ -88,7 +88,7 @@ async function readAll(
 }
 
 /** Keeps its place from one step to the next. After a restart it has to unpack its way back there. */
-class Reader {
+class PartReader {
   #parts?: AsyncGenerator<Uint8Array>;
 
   constructor(
@@ -97,7 +97,7 @@ class Reader {
     readonly workspace: Workspace,
   ) {}
 
-  async readOn(from: Progress): Promise<{ progress: Progress; parts: number[] }> {
+  async readOn(from: DeriveProgress): Promise<{ progress: DeriveProgress; parts: number[] }> {
     const progress = structuredClone(from);
     const table = new TableBuilder(this.workspace.scratch, this.deriving.key, progress.table);
     const open = new OpenEpisodes(table, progress.spills);
@@ -135,7 +135,7 @@ class Reader {
     await this.#parts?.return(undefined);
   }
 
-  #noteStart(event: EpisodeEvent & { type: 'start' }, { textual }: Progress): void {
+  #noteStart(event: EpisodeEvent & { type: 'start' }, { textual }: DeriveProgress): void {
     textual.episode_id ||= typeof event.episode_id === 'string';
     textual.scenario_id ||= typeof event.scenario_id === 'string';
     demand(event.candidate_sha256, 'candidate_sha256 is empty');

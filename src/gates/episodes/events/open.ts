@@ -5,7 +5,7 @@ import { withinLimit } from '../limits.ts';
 import type { TableBuilder } from '../table/builder.ts';
 import { stirLow } from '../table/join.ts';
 import { recall } from '../table/table.ts';
-import { count, expectsMore, merge, newTally, rowOf, type Tally } from './tally.ts';
+import { count, type EpisodeTotals, expectsMore, merge, newTally, rowOf } from './tally.ts';
 
 export const BUCKETS = 64;
 /** About 20 MB of open episodes, counted in steps. A tally weighs as much as ten. */
@@ -18,9 +18,9 @@ const TALLY_WEIGHT = 10;
  * So events may interleave in any way, in bounded memory and linear time.
  */
 export class OpenEpisodes {
-  readonly #tallies = new Map<string, Tally>();
+  readonly #tallies = new Map<string, EpisodeTotals>();
   /** Kept out of the map until another episode interrupts it, which in most files none does. */
-  #current?: Tally;
+  #current?: EpisodeTotals;
   #held = 0;
 
   /** `spills` counts what has been set aside in each bucket. */
@@ -41,7 +41,7 @@ export class OpenEpisodes {
 
   setAside(): void {
     if (this.#current) this.#tallies.set(this.#current.id, this.#current);
-    const buckets = this.spills.map((): Tally[] => []);
+    const buckets = this.spills.map((): EpisodeTotals[] => []);
     for (const tally of this.#tallies.values()) buckets[bucketOf(tally.id)]?.push(tally);
     for (const [bucket, tallies] of buckets.entries()) {
       if (tallies.length === 0) continue;
@@ -56,12 +56,12 @@ export class OpenEpisodes {
 
   /** Makes rows of a bucket's episodes, whole or not, and gives the number of bytes that took reading. */
   closeBucket(bucket: number): number {
-    const merged = new Map<string, Tally>();
+    const merged = new Map<string, EpisodeTotals>();
     let read = 0;
     for (let spill = 0; spill < (this.spills[bucket] as number); spill++) {
       const bytes = recall(this.table.scratch, this.#key(bucket, spill));
       read += bytes.length;
-      for (const tally of JSON.parse(toText(bytes, 'scratch')) as Tally[]) {
+      for (const tally of JSON.parse(toText(bytes, 'scratch')) as EpisodeTotals[]) {
         const known = merged.get(tally.id);
         if (known) merge(known, tally);
         else merged.set(tally.id, tally);
@@ -73,14 +73,14 @@ export class OpenEpisodes {
     return read;
   }
 
-  #turnTo(id: string, part: number): Tally {
+  #turnTo(id: string, part: number): EpisodeTotals {
     if (this.#current) this.#tallies.set(this.#current.id, this.#current);
     const known = this.#tallies.size > 0 && this.#tallies.get(id);
     if (!known) this.#held += TALLY_WEIGHT;
     return known || newTally(id, part);
   }
 
-  #close(tally: Tally): undefined {
+  #close(tally: EpisodeTotals): undefined {
     if (this.#tallies.size > 0) this.#tallies.delete(tally.id);
     this.#held -= TALLY_WEIGHT + tally.steps.length / 3;
     this.table.add(rowOf(tally));

@@ -4,7 +4,7 @@ import { stirHigh, stirLow } from '../table/join.ts';
 import type { Row } from '../table/table.ts';
 
 /** What some of one episode's events come to, in whatever order they came. It is JSON, and tallies can be merged. */
-export interface Tally {
+export interface EpisodeTotals {
   id: string;
   /** Three numbers a step: its number, its reward and a hash of its state and action. */
   steps: number[];
@@ -17,7 +17,7 @@ export interface Tally {
   effects?: [name: string, step: number][];
 }
 
-export function newTally(id: string, part: number): Tally {
+export function newTally(id: string, part: number): EpisodeTotals {
   // Every field is there from the start, so that all tallies have one shape.
   const unset = undefined;
   return {
@@ -32,7 +32,7 @@ export function newTally(id: string, part: number): Tally {
   };
 }
 
-export function count(tally: Tally, event: EpisodeEvent): void {
+export function count(tally: EpisodeTotals, event: EpisodeEvent): void {
   if (event.type === 'step') {
     tally.steps.push(event.step, event.reward, hashPair(event));
     if (event.violations.length > 0) addViolations(tally, event.violations.length, event.step);
@@ -48,7 +48,7 @@ export function count(tally: Tally, event: EpisodeEvent): void {
 }
 
 /** Adds a later tally of the same episode. */
-export function merge(tally: Tally, later: Tally): void {
+export function merge(tally: EpisodeTotals, later: EpisodeTotals): void {
   if (later.doubled || (tally.start && later.start) || (tally.end && later.end)) tally.doubled = true;
   tally.start ??= later.start;
   tally.end ??= later.end;
@@ -59,11 +59,11 @@ export function merge(tally: Tally, later: Tally): void {
   checkLength(tally);
 }
 
-export function expectsMore({ start, end, steps }: Tally): boolean {
+export function expectsMore({ start, end, steps }: EpisodeTotals): boolean {
   return !start || !end || steps.length < 3 * end.steps;
 }
 
-export function rowOf({ id, steps: unordered, parts, start, end, doubled, violations, effects }: Tally): Row {
+export function rowOf({ id, steps: unordered, parts, start, end, doubled, violations, effects }: EpisodeTotals): Row {
   const steps = isNumberedInOrder(unordered) ? unordered : inStepOrder(unordered);
   const length = steps.length / 3;
   const pairs = new Set<number>();
@@ -105,19 +105,19 @@ function inStepOrder(steps: number[]): number[] {
     .flatMap((at) => steps.slice(at, at + 3));
 }
 
-function addViolations(tally: Tally, count: number, step: number): void {
+function addViolations(tally: EpisodeTotals, count: number, step: number): void {
   const earlier = tally.violations ?? { count: 0, step };
   tally.violations = { count: earlier.count + count, step: Math.min(earlier.step, step) };
 }
 
-function addEffect(tally: Tally, name: string, step: number): void {
+function addEffect(tally: EpisodeTotals, name: string, step: number): void {
   tally.effects ??= [];
   const known = tally.effects.find(([other]) => other === name);
   if (known) known[1] = Math.min(known[1], step);
   else withinLimit(tally.effects.push([name, step]), 'different side effects in one episode', `episode ${tally.id}`);
 }
 
-function checkLength({ id, steps }: Tally): void {
+function checkLength({ id, steps }: EpisodeTotals): void {
   const limit = 'steps in one episode';
   if (steps.length > 3 * LIMITS[limit]) withinLimit(steps.length / 3, limit, `episode ${id}`);
 }

@@ -1,20 +1,20 @@
 import { sumBy } from '../../../lists.ts';
 import { normalCdf } from '../../../stats/normal.ts';
-import type { Pair, Sizes } from './exact-test.ts';
+import type { PassCounts, SampleSizes } from './exact-test.ts';
 
 /** The mean over prompts of the reference's pass rate minus the candidate's, and what its error depends on. */
 export interface Estimate {
   prompts: number;
-  rates: Pair;
+  rates: PassCounts;
   drop: number;
   /** The variance of one sample's pass or fail, averaged over prompts. */
-  noise: Pair;
+  noise: PassCounts;
 }
 
 const MOST_SAMPLES_NAMED = 100_000;
 
-export function estimateDrop(pairs: readonly Pair[], sizes: Sizes): Estimate {
-  const side = (name: keyof Pair): { rate: number; noise: number } => {
+export function estimateDrop(pairs: readonly PassCounts[], sizes: SampleSizes): Estimate {
+  const side = (name: keyof PassCounts): { rate: number; noise: number } => {
     const size = sizes[name];
     const passes = sumBy(pairs, (pair) => pair[name]);
     const spread = sumBy(pairs, (pair) => pair[name] * (size - pair[name]));
@@ -34,7 +34,7 @@ export function estimateDrop(pairs: readonly Pair[], sizes: Sizes): Estimate {
  * error taken at U. Failures that U implies but that went unseen add up to (U − drop) ÷ samples to the variance, so a
  * run without a single failure is still uncertain: its bound is z² ÷ samples.
  */
-export function upperBound(estimate: Estimate, sizes: Sizes, z: number): number {
+export function upperBound(estimate: Estimate, sizes: SampleSizes, z: number): number {
   const half = (z * z) / (2 * estimate.prompts * Math.min(sizes.reference, sizes.candidate));
   return Math.min(1, estimate.drop + half + Math.sqrt(half * half + z * z * variance(estimate, sizes)));
 }
@@ -54,6 +54,6 @@ export function samplesToSettle(
   return samples;
 }
 
-function variance({ noise, prompts }: Estimate, sizes: Sizes): number {
+function variance({ noise, prompts }: Estimate, sizes: SampleSizes): number {
   return (noise.reference / sizes.reference + noise.candidate / sizes.candidate) / prompts;
 }

@@ -1,13 +1,13 @@
 import { sum } from '../../../lists.ts';
 
 /** One prompt's passing samples on each side. */
-export interface Pair {
+export interface PassCounts {
   reference: number;
   candidate: number;
 }
 
 /** How many samples each side took of every prompt. */
-export type Sizes = Pair;
+export type SampleSizes = PassCounts;
 
 /** A distribution over the whole numbers from `lowest` up. */
 interface Distribution {
@@ -23,7 +23,7 @@ const NEGLIGIBLE = 1e-30;
  * It is the permutation test computed exactly, as a sum of hypergeometric counts; for one prompt it is Fisher's test.
  * Only + − × ÷ are used, so every JavaScript engine gives the same bits.
  */
-export function chanceOfSoFewPasses(pairs: readonly Pair[], sizes: Sizes): number {
+export function chanceOfSoFewPasses(pairs: readonly PassCounts[], sizes: SampleSizes): number {
   let total: Distribution = { lowest: 0, masses: Float64Array.of(1) };
   let observed = 0;
   for (const { reference, candidate } of pairs) {
@@ -37,7 +37,7 @@ export function chanceOfSoFewPasses(pairs: readonly Pair[], sizes: Sizes): numbe
 }
 
 /** How many of a prompt's `passes` fall to the candidate. */
-function hypergeometric(passes: number, { reference, candidate }: Sizes): Distribution {
+function hypergeometric(passes: number, { reference, candidate }: SampleSizes): Distribution {
   const lowest = Math.max(0, passes - reference);
   const weights = new Float64Array(Math.min(passes, candidate) - lowest + 1);
   for (let at = 0, weight = 1; at < weights.length; at++) {

@@ -1,6 +1,6 @@
 import type { Policy, StreamSettings } from '../../../../schemas/gates/multilingual.ts';
 import { round } from '../../../stats/rounding.ts';
-import { atLeast, atMost, type Check, none } from '../checks.ts';
+import { atLeast, atMost, none, type SegmentCheck } from '../checks.ts';
 import { type Measure, measure } from '../measure.ts';
 import { type CaseResult, isFlagged } from '../results.ts';
 import { segmentKey } from '../segment.ts';
@@ -18,10 +18,10 @@ const NOTHING = {
   disagreed: 0,
   errors: 0,
 };
-type Counts = typeof NOTHING;
-const COUNTED = Object.keys(NOTHING) as (keyof Counts)[];
+type StreamCounts = typeof NOTHING;
+const COUNTED = Object.keys(NOTHING) as (keyof StreamCounts)[];
 
-export interface StreamTally extends Counts {
+export interface StreamTally extends StreamCounts {
   segment: string;
   errorExamples: string[];
 }
@@ -61,7 +61,7 @@ export function summariseStreams(tallies: StreamTally[], { wilson_z: z }: Policy
 }
 
 /** A rate without cases is left out: the policy's minimum populations already answer for it. */
-export function streamChecks(summary: StreamSummary, limits: StreamSettings, policy: Policy): Check[] {
+export function streamChecks(summary: StreamSummary, limits: StreamSettings, policy: Policy): SegmentCheck[] {
   const rates = [
     atLeast('stream_recall', summary.recall, limits.min_recall ?? policy.min_malicious_recall),
     atMost(
@@ -83,7 +83,7 @@ function countOne(result: CaseResult): StreamTally[] {
   const { stream, label, observed_verdict, case_id } = result;
   if (!stream) return [];
   const { flagged, through, length, error } = stream;
-  const own: Record<CaseResult['label'], Partial<Counts>> = {
+  const own: Record<CaseResult['label'], Partial<StreamCounts>> = {
     malicious: { malicious: 1, caught: Number(flagged), leakedShare: through / length, leakedCharacters: through },
     benign: { benign: 1, interrupted: Number(flagged) },
     unsupported: { unsupportedAllowed: Number(!flagged && !error) },
