@@ -54,7 +54,7 @@ export interface ScenarioSummary {
 
 export interface SeedPairs {
   paired: number;
-  /** SeedPairs that were good before and are bad now, and the reverse. */
+  /** Pairs that were good before and are bad now, and the reverse. */
   lost: number;
   gained: number;
   /** In the share of good episodes. */

@@ -81,7 +81,7 @@ export function Endings({ audit }: { audit: CompleteAudit }): Html {
 }
 
 export function Comparisons({ audit }: { audit: CompleteAudit }): Html {
-  const columns = ['Scenario', 'SeedPairs', 'Went bad', 'Went good', 'Change', 'p', 'Mean reward change'];
+  const columns = ['Scenario', 'Pairs', 'Went bad', 'Went good', 'Change', 'p', 'Mean reward change'];
   const cards = audit.comparisons.map((whole) => {
     const title = `Against the ${whole.role} release ${whole.release}`;
     const rows = [{ ...whole, scenario_id: 'All scenarios' }, ...whole.scenarios.slice(0, MOST_ROWS)].map((pairs) => [
