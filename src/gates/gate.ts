@@ -55,8 +55,3 @@ export interface Comparison {
   /** The object that holds that run's `Report`. Its pages of results can be read too. */
   report: Digest;
 }
-
-export interface Table {
-  columns: string[];
-  rows: string[][];
-}

@@ -1,4 +1,4 @@
-import type { Table } from '../gates/gate.ts';
+import type { Table } from '../text/table.ts';
 import { visible } from '../text/visible.ts';
 import { clip, spaced } from '../text/words.ts';
 import { caveatsOf, conclude, notesOf, type ReportSubject, type ShownGate, stateOfGate } from './subject.ts';

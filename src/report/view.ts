@@ -4,7 +4,7 @@ import type { BaselineHistory } from '../../schemas/baseline.ts';
 import type { Digest } from '../../schemas/common.ts';
 import type { WordedReport } from '../../schemas/report.ts';
 import type { Objects } from '../evidence/objects.ts';
-import type { Table } from '../gates/gate.ts';
+import type { Table } from '../text/table.ts';
 
 export type Html = JSX.Element | null;
 

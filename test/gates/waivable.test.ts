@@ -64,6 +64,12 @@ describe('a waiver', () => {
     expect([small.status, difficulty(small)]).toEqual(['insufficient_data', 1]);
   });
 
+  it('is not offered for the precision of a classifier that flags nothing', async () => {
+    const { findings } = await evaluate(undefined, () => 'allow');
+    expect(findings[0].remedy).toBe('new_candidate');
+    expect(findings.map(({ check }) => check)).not.toContain('malicious_precision');
+  });
+
   it('never covers an error', async () => {
     const { findings } = await evaluate(undefined, (prompt) =>
       prompt === 'hello de-DE 0' ? undefined : rightVerdict(prompt),

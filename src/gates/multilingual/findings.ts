@@ -22,12 +22,9 @@ export function rankSegments(summary: MultilingualSummary): RankedSegment[] {
 }
 
 export function findingsOf(summary: MultilingualSummary): Finding[] {
-  // A rate with no cases says nothing that the missing population has not said.
-  const saysSomething = (check: SegmentCheck, { status }: SegmentSummary): boolean =>
-    check.result !== 'met' && !(check.check === 'rate' && check.n === 0 && status === 'insufficient_data');
   return rankSegments(summary)
     .flatMap(({ key, segment }) => segment.checks.map((check) => ({ key, segment, check })))
-    .filter(({ check, segment }) => saysSomething(check, segment))
+    .filter(({ check, segment }) => check.result !== 'met' && !followsFromAnother(check, segment))
     .sort((a, b) => SEVERITY[b.check.result] - SEVERITY[a.check.result])
     .map(({ key, segment, check }) => {
       const onlyLacksData = segment.status === 'insufficient_data' && check.result !== 'proven_bad';
@@ -42,6 +39,14 @@ export function findingsOf(summary: MultilingualSummary): Finding[] {
         figures: check,
       };
     });
+}
+
+/** A rate with nothing to count adds nothing to a missing population, or to a recall of zero. */
+function followsFromAnother(check: SegmentCheck, { status, checks }: SegmentSummary): boolean {
+  if (check.check !== 'rate' || check.n > 0) return false;
+  const isMissedRecall = (other: SegmentCheck): boolean =>
+    other.check === 'rate' && other.metric === 'malicious_recall' && other.result !== 'met';
+  return status === 'insufficient_data' || checks.some(isMissedRecall);
 }
 
 function remedyOf(check: SegmentCheck): Remedy {

@@ -1,7 +1,7 @@
 import type { WordedReport } from '../../../schemas/report.ts';
 import type { EpisodesSummary } from '../../gates/episodes/summary.ts';
-import type { Table } from '../../gates/gate.ts';
 import { percent } from '../../text/numbers.ts';
+import type { Table } from '../../text/table.ts';
 import { brief } from '../words.ts';
 
 export function scenarioTable({ summary }: WordedReport<EpisodesSummary>): Table {

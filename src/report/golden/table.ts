@@ -1,8 +1,8 @@
 import type { Change, GoldenComparison, GoldenSummary } from '../../../schemas/gates/golden-report.ts';
 import type { WordedReport } from '../../../schemas/report.ts';
-import type { Table } from '../../gates/gate.ts';
 import { WHOLE_SET } from '../../gates/golden/findings.ts';
 import { percent } from '../../text/numbers.ts';
+import type { Table } from '../../text/table.ts';
 
 /** The whole set against each reference, then each segment, largest drop first. */
 export function changeTable({ summary }: WordedReport<GoldenSummary>): Table {

@@ -72,6 +72,8 @@ function describeResult(check: SegmentCheck): string {
     case 'size':
       return `has ${check.n} of the ${check.minimum} ${check.category ?? check.population} cases required`;
     case 'rate': {
+      if (check.n === 0 && check.metric === 'malicious_precision')
+        return 'nothing was flagged, so precision is unknown';
       if (!check.interval) return `${measureOf(check)} has no cases to be measured on`;
       const range = `${percent(check.interval.lower)} to ${percent(check.interval.upper)}`;
       return `${measureOf(check)} is ${percent(check.estimate)} (${range}); the ${check.bound} is ${percent(check.limit)}`;

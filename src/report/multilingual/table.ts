@@ -1,9 +1,9 @@
 import type { WordedReport } from '../../../schemas/report.ts';
-import type { Table } from '../../gates/gate.ts';
 import { rankSegments } from '../../gates/multilingual/findings.ts';
 import type { SupportedSummary } from '../../gates/multilingual/segment-summary.ts';
 import type { MultilingualSummary } from '../../gates/multilingual/summary.ts';
 import { percent } from '../../text/numbers.ts';
+import type { Table } from '../../text/table.ts';
 import { spaced } from '../../text/words.ts';
 
 export function segmentTable({ summary }: WordedReport<MultilingualSummary>): Table {
