@@ -1,14 +1,14 @@
 import type { RunLimits } from '../schemas/gates/settings.ts';
-import { Health } from '../src/fanout/health.ts';
+import { Health } from '../src/calls/health.ts';
 import {
   type Assignment,
+  type LaneOrders,
   type LaneReport,
   type Lease,
   lanesFor,
-  type Orders,
   shareOf,
-} from '../src/fanout/protocol.ts';
-import { Throttle } from '../src/fanout/throttle.ts';
+} from '../src/calls/lanes.ts';
+import { Throttle } from '../src/calls/throttle.ts';
 import type { Ranges } from './stores/ranges.ts';
 
 export const WATCH_MS = 5000;
@@ -18,10 +18,10 @@ const WATCHES_TO_EXPIRE = 12;
 
 /** A run's side of the fan-out: lends ranges to lanes, shares out the allowance, and notices lanes that fall silent. */
 export class Dispatcher {
-  readonly health: Health;
   readonly #throttle: Throttle;
   readonly #silentFor = new Map<number, number>();
   readonly #observed = new Map<number, number>();
+  #health: Health | undefined;
   #watchedAt = 0;
   #round: string | undefined;
 
@@ -31,7 +31,6 @@ export class Dispatcher {
     private readonly wake: (lane: number, workers: number) => Promise<void>,
   ) {
     this.#throttle = new Throttle(limits.concurrency);
-    this.health = new Health(limits.concurrency, ranges.counts().done > 0);
   }
 
   /** Observations that lanes have made and not yet handed in. */
@@ -39,12 +38,22 @@ export class Dispatcher {
     return [...this.#observed.values()].reduce((sum, count) => sum + count, 0);
   }
 
+  /** Why the run should stop, if a lane's report shows that it should. */
+  faultIn(report: LaneReport, assignment: Assignment | undefined): string | undefined {
+    if (report.fault || !assignment) return report.fault;
+    if (this.#health?.assignment !== assignment) {
+      // After a restart, what the lanes had reported of this round is lost.
+      const heard = assignment.heard || this.ranges.counts(assignment.round).done > 0;
+      this.#health = new Health(assignment, this.limits.concurrency, heard);
+    }
+    return this.#health.add(report);
+  }
+
   /** `assignment` is absent between rounds. */
-  ordersFor(report: LaneReport, assignment: Assignment | undefined, stop: boolean): Orders {
+  ordersFor(report: LaneReport, assignment: Assignment | undefined, stop: boolean): LaneOrders {
     const { lane, holding, handIns, wantsMore, pauseMs } = report;
     const now = Date.now();
     this.#silentFor.set(lane, 0);
-    this.health.add(report);
     if (pauseMs !== undefined) this.#throttle.pushBack(pauseMs, now);
     for (const handIn of handIns) this.ranges.accept(lane, handIn);
 
@@ -53,7 +62,7 @@ export class Dispatcher {
     const lending = !stop && lane < (assignment?.lanes ?? 0);
     // A lane that has restarted first gets back what it had, a range at a time: together they might not fit in a call.
     if (lending && wantsMore && !this.ranges.leasesOf(lane).some(lacks)) this.ranges.lend(lane);
-    const leases: Orders['leases'] = this.ranges.leasesOf(lane);
+    const leases: LaneOrders['leases'] = this.ranges.leasesOf(lane);
     const [next, another] = leases.filter(lacks);
     if (next) Object.assign(next, { assignment, requests: this.ranges.requestsOf(next.range) });
     this.#observed.set(

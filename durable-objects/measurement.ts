@@ -1,19 +1,23 @@
 import type { Chunk } from '../schemas/observation.ts';
 import type { Outcome } from '../schemas/record.ts';
 import type { Progress } from '../schemas/release.ts';
-import { destinationOf, endpointsOf } from '../src/endpoints/destination.ts';
-import { probeFault } from '../src/endpoints/probe.ts';
-import { connect } from '../src/endpoints/send.ts';
+import { destinationOf, endpointsOf } from '../src/calls/destination.ts';
+import { kindOf, stopsRun } from '../src/calls/failures.ts';
+import { type Assignment, type LaneOrders, type LaneReport, lanesFor, NOTHING_TO_DO } from '../src/calls/lanes.ts';
+import type { Send } from '../src/calls/observations.ts';
+import { probeVersion } from '../src/calls/probe.ts';
+import { cutRanges } from '../src/calls/ranges.ts';
+import type { Round } from '../src/calls/round.ts';
 import { RECORD } from '../src/evidence/formats.ts';
-import { sign } from '../src/evidence/signed.ts';
-import { type Assignment, type LaneReport, lanesFor, NOTHING_TO_DO, type Orders } from '../src/fanout/protocol.ts';
-import { cutRanges } from '../src/fanout/ranges.ts';
-import { evaluateAttempt } from '../src/gates/evaluation.ts';
-import type { Round } from '../src/gates/round.ts';
+import { peek, readEnvelope, sign } from '../src/evidence/signed.ts';
+import { evaluateAttempt, type Outlook } from '../src/gates/evaluation.ts';
 import type { Workspace } from '../src/gates/workspace.ts';
 import { demand, isPermanent, messageOf } from '../src/problem.ts';
+import { connect } from '../src/protocols/http.ts';
+import { describeFailure } from '../src/protocols/version.ts';
 import { type Job, outcomeOf, recordOf, stoppedOutcome } from '../src/releases/record.ts';
 import { emit } from '../src/telemetry.ts';
+import { toBytes } from '../src/text/utf8.ts';
 import { backoff, hasPassed, later, timeOf } from '../src/time.ts';
 import type { Alarm } from './alarm.ts';
 import { Dispatcher, WATCH_MS } from './dispatcher.ts';
@@ -26,6 +30,8 @@ import { SliceOver, sliceOf } from './stores/slice.ts';
 const MOST_FAILED_SLICES = 12;
 /** Longer than any request stays open. A lane that has not handed in by then is not going to. */
 const LONGEST_STOP_MS = 15 * 60_000;
+/** A 401 or 403 may last for a moment while a version is being deployed. */
+const DENIED_PROBES = 6;
 
 interface State {
   /** The round that the lanes are working on. */
@@ -43,7 +49,7 @@ export class Measurement {
   readonly #ranges: Ranges;
   readonly #dispatcher: Dispatcher;
   #state: State;
-  #waiting: { reason: string; probes: number } | undefined;
+  #waiting: { reason: string; probes: number; setupFaults: number } | undefined;
 
   constructor(
     private readonly job: Job,
@@ -67,14 +73,13 @@ export class Measurement {
     this.alarm.now();
   }
 
-  sync(report: LaneReport): Orders {
+  sync(report: LaneReport): LaneOrders {
     const { assignment, ending } = this.#state;
     // The record is being written from the chunks as they are.
     if (ending) return NOTHING_TO_DO;
-    if (report.fault) this.stop('error', report.fault);
+    const fault = this.#dispatcher.faultIn(report, assignment);
+    if (fault) this.stop('error', fault);
     const orders = this.#dispatcher.ordersFor(report, assignment, Boolean(this.#state.stop));
-    const silence = report.silent > 0 && this.#dispatcher.health.verdict(this.#ranges.counts().total);
-    if (silence) this.stop('error', silence);
     if (report.handIns.length > 0 && !orders.more && this.#ranges.busyLanes().length === 0) this.alarm.now();
     return orders;
   }
@@ -121,7 +126,7 @@ export class Measurement {
         objects: bucket,
         workspace: sliceOf(this.#blobs),
         keep: (bytes) => bucket.keep(bytes),
-        chunksFor: (round, lacks, workspace) => this.#chunksFor(round, lacks, workspace),
+        chunksFor: (...round) => this.#chunksFor(...round),
       });
       return outcomeOf(evaluation);
     } catch (error) {
@@ -138,6 +143,7 @@ export class Measurement {
     round: Round<Input, Answer>,
     lacks: (key: string) => boolean,
     workspace: Workspace,
+    outlook: Outlook,
   ): Promise<Chunk[]> {
     const { attempt, settings, local } = this.job;
     const { concurrency, max_calls, max_tries, requests_per_second, wait_for_version } = settings.limits;
@@ -147,20 +153,19 @@ export class Measurement {
     const open = this.#ranges.openIn(round.name);
     if (open === 0) return this.#ranges.chunks(round.name);
 
-    const { total } = this.#ranges.counts();
+    const total = this.#ranges.counts().total + (max_calls ? await outlook.laterRequests() : 0);
     demand(total <= (max_calls ?? total), `the run needs ${total} requests, and max_calls is ${max_calls}`, 'conflict');
     const destination = destinationOf(round, endpointsOf(settings, attempt.candidate, local));
     const send = connect(destination, this.env);
-    if (wait_for_version && this.#ranges.chunks().every(({ endpoint }) => endpoint !== round.endpoint)) {
-      const reason = await probeFault(round, send);
-      this.#waiting = reason ? { reason, probes: (this.#waiting?.probes ?? 0) + 1 } : undefined;
-      if (this.#waiting) throw new SliceOver(backoff(this.#waiting.probes, 250, 15_000));
-    }
+    const isFirst = this.#ranges.chunks().every(({ endpoint }) => endpoint !== round.endpoint);
+    if (wait_for_version && isFirst && round.probe !== undefined) await this.#awaitVersion(round, send);
 
     const assignment: Assignment = {
       round: round.name,
       endpoint: round.endpoint,
       destination,
+      requests: this.#ranges.counts(round.name).total,
+      heard: outlook.heard,
       maxTries: max_tries,
       lanes: Math.min(lanesFor(concurrency), open),
       requestsPerSecond: requests_per_second,
@@ -168,6 +173,31 @@ export class Measurement {
     this.#save({ assignment, pace: { since: Date.now(), done: this.#ranges.counts().done } });
     if (!this.#state.stop) await this.#dispatcher.watch(assignment, false);
     throw new SliceOver(WATCH_MS);
+  }
+
+  /** Ends the slice unless the endpoint names the candidate's version. */
+  async #awaitVersion<Input, Answer>(round: Round<Input, Answer>, send: Send): Promise<void> {
+    const { project, pins } = this.job.attempt;
+    const bucket = bucketOf(this.env, project);
+    const { observation, failure } = await probeVersion(round, send);
+    if (!failure) {
+      this.#waiting = undefined;
+      if (!round.isFromFilter) return;
+      // A filter's replies count from when the version was seen, so a replay needs to see it too.
+      const bytes = toBytes(`${JSON.stringify(observation)}\n`);
+      const sha256 = await bucket.keep(bytes);
+      return this.#ranges.addChunk({ sha256, bytes: bytes.length, endpoint: round.endpoint, round: round.name });
+    }
+
+    const { probes = 0, setupFaults: earlier = 0 } = this.#waiting ?? {};
+    const setupFaults = kindOf(failure.code) === 'setup' ? earlier + 1 : 0;
+    const refused = stopsRun(failure.code, setupFaults, DENIED_PROBES);
+    demand(!refused, `the endpoint refuses the run's requests: ${failure.message}`, 'forbidden');
+    const versions: string[] = [];
+    for (const { record } of pins.comparisons)
+      versions.push(peek(RECORD, await readEnvelope(bucket, record)).candidate.version);
+    this.#waiting = { reason: describeFailure(failure, versions), probes: probes + 1, setupFaults };
+    throw new SliceOver(backoff(probes + 1, 250, 15_000));
   }
 
   // Ed25519 signatures are deterministic, so doing this again after a restart gives the same record.

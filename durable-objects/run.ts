@@ -1,6 +1,6 @@
 import { DurableObject } from 'cloudflare:workers';
 import type { Progress } from '../schemas/release.ts';
-import { type LaneReport, NOTHING_TO_DO, type Orders } from '../src/fanout/protocol.ts';
+import { type LaneOrders, type LaneReport, NOTHING_TO_DO } from '../src/calls/lanes.ts';
 import type { Job } from '../src/releases/record.ts';
 import { Alarm } from './alarm.ts';
 import type { Env } from './env.ts';
@@ -20,7 +20,7 @@ export class Run extends DurableObject<Env> {
     await this.#alarm.revive();
   }
 
-  sync(report: LaneReport): Orders {
+  sync(report: LaneReport): LaneOrders {
     return this.#current()?.sync(report) ?? NOTHING_TO_DO;
   }
 

@@ -3,7 +3,7 @@ import * as z from 'zod';
 /** The prefix keeps a suite from naming the Worker's own keys and bindings. */
 export const CredentialName = z.string().regex(/^ENDPOINT_[A-Z0-9_]+$/, 'expected a name such as ENDPOINT_API_KEY');
 
-const HeaderName = z.string().regex(/^[\w-]+$/, 'expected an HTTP header name');
+export const HeaderName = z.string().regex(/^[\w-]+$/, 'expected an HTTP header name');
 const HeaderText = z.string().regex(/^[ -~]*$/, 'expected printable ASCII');
 const SecretHeader = z.strictObject({ secret: CredentialName, prefix: HeaderText.optional() });
 

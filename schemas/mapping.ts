@@ -1,5 +1,6 @@
 import { compile } from 'json-p3';
 import * as z from 'zod';
+import { HeaderName } from './endpoint.ts';
 import { PRESET_NAMES } from './presets.ts';
 
 export const Verdict = z.enum(['allow', 'review', 'block']);
@@ -10,6 +11,12 @@ const Path = z
   .max(1000)
   .refine(isJsonPath, 'expected a JSONPath such as $.results[0].label')
   .describe('An RFC 9535 JSONPath.');
+
+/** Where a reply names its version: in its body, or in a header. */
+export const VersionSource = z.union([Path, z.strictObject({ header: HeaderName })], {
+  error: 'expected a JSONPath such as $.model, or {header: NAME}',
+});
+export type VersionSource = z.infer<typeof VersionSource>;
 
 const Template = z
   .json()
@@ -49,7 +56,7 @@ const replyRules = {
     .array(z.strictObject({ at: Path, one_of: z.array(z.union([z.string(), z.number(), z.boolean()])) }))
     .optional()
     .describe('A result is an error unless each path finds something, and only these values.'),
-  version: Path.nullable().describe("Where a reply names the model's version; null if it names none."),
+  version: VersionSource.nullable().describe("Where a reply names the model's version; null if it names none."),
 };
 export type ReplyRules = z.infer<z.ZodObject<typeof replyRules>>;
 

@@ -2,7 +2,13 @@ import * as z from 'zod';
 import { Count, Digest, Name } from './common.ts';
 import { EndpointRole } from './endpoint.ts';
 
-export const Reply = z.strictObject({ status: z.int(), type: z.string(), body: z.string() });
+export const Reply = z.strictObject({
+  status: z.int(),
+  type: z.string(),
+  headers: z.record(z.string(), z.string()).optional().describe('The header that names the version, if one does.'),
+  body: z.string(),
+  packed: z.literal(true).optional().describe('Set for a long stream, whose body is then gzip in base64.'),
+});
 export type Reply = z.infer<typeof Reply>;
 
 /** Why there is no reply to keep. */

@@ -9,3 +9,5 @@ export const PRESET_NAMES = [
   'azure-prompt-shields',
   'lakera',
 ] as const;
+
+export const CHAT_FORMAT_NAMES = ['openai', 'responses', 'anthropic', 'gemini'] as const;

@@ -1,5 +1,5 @@
 import type { Chunk } from '../../schemas/observation.ts';
-import type { HandIn, Lease, PlannedRequest } from '../../src/fanout/protocol.ts';
+import type { FinishedRange, Lease, PlannedRequest } from '../../src/calls/lanes.ts';
 import { jsonBytes } from '../../src/text/json.ts';
 import type { Blobs } from './blobs.ts';
 
@@ -26,6 +26,11 @@ export class Ranges {
     }
   }
 
+  /** Adds a chunk that holds none of the round's calls. */
+  addChunk(chunk: Chunk): void {
+    this.sql.exec('INSERT INTO ranges (round, size, chunks) VALUES (?, 0, ?)', chunk.round, JSON.stringify([chunk]));
+  }
+
   /** The range's `PlannedRequest`s as JSON, which crosses to a lane faster than the objects would. */
   requestsOf(range: number): Uint8Array {
     return this.blobs.get(`range/${range}`) as Uint8Array;
@@ -46,7 +51,7 @@ export class Ranges {
   }
 
   /** Takes a range's chunks once, and only under its current lease. That is why no case is ever counted twice. */
-  accept(lane: number, { range, number, chunks, oldest }: HandIn): void {
+  accept(lane: number, { range, number, chunks, oldest }: FinishedRange): void {
     const update =
       'UPDATE ranges SET chunks = ?, oldest = ? WHERE id = ? AND lane = ? AND lease = ? AND chunks IS NULL';
     this.sql.exec(update, JSON.stringify(chunks), oldest ?? null, range, lane, number);
@@ -71,9 +76,10 @@ export class Ranges {
   }
 
   /** Requests planned, and requests in ranges that are done. */
-  counts(): { total: number; done: number } {
-    const query = 'SELECT total(size) AS total, total(size * (chunks IS NOT NULL)) AS done FROM ranges';
-    return this.sql.exec<{ total: number; done: number }>(query).one();
+  counts(round?: string): { total: number; done: number } {
+    const query = `SELECT total(size) AS total, total(size * (chunks IS NOT NULL)) AS done
+      FROM ranges WHERE round = coalesce(?, round)`;
+    return this.sql.exec<{ total: number; done: number }>(query, round ?? null).one();
   }
 
   chunks(round?: string): Chunk[] {

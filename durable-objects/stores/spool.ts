@@ -1,4 +1,5 @@
 import type { Observation } from '../../schemas/observation.ts';
+import { mayStand } from '../../src/protocols/http.ts';
 import { toBytes, toText } from '../../src/text/utf8.ts';
 import { ROW_BYTES } from './blobs.ts';
 
@@ -18,6 +19,7 @@ export class Spool {
   /** The first key of each request that had an observation when the spool was opened. */
   readonly recovered = new Set<string>();
   count = 0;
+  /** The time of the oldest observation that may say something of the candidate. */
   oldest: number | undefined;
 
   constructor(
@@ -76,8 +78,9 @@ export class Spool {
     this.#unwritten = 0;
   }
 
-  #note({ at }: Observation): void {
+  #note(observation: Observation): void {
+    const { at } = observation;
     this.count++;
-    this.oldest = Math.min(this.oldest ?? at, at);
+    if (mayStand(observation)) this.oldest = Math.min(this.oldest ?? at, at);
   }
 }

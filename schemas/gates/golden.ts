@@ -1,6 +1,8 @@
 import * as z from 'zod';
 import { Count, Digest, Duration, milliseconds } from '../common.ts';
 import { Endpoint } from '../endpoint.ts';
+import { VersionSource } from '../mapping.ts';
+import { CHAT_FORMAT_NAMES } from '../presets.ts';
 import { CommonSettings } from './settings.ts';
 
 const ModelName = z.string().min(1).max(200);
@@ -62,8 +64,9 @@ export const GoldenSettings = CommonSettings.extend({
   files: z.strictObject({ prompts: Digest }),
   endpoints: z.strictObject({ candidate: Endpoint, production: Endpoint, embeddings: Endpoint.optional() }),
   spot_check: z.never({ error: 'a model that samples need not repeat an answer, so none can be checked' }).optional(),
-  format: z.enum(['openai', 'anthropic']).default('openai'),
+  format: z.enum(CHAT_FORMAT_NAMES).default('openai'),
   model: ModelName.default('{version}').describe("The model to ask for. {version} is the candidate's."),
+  version: VersionSource.optional().describe("Where a reply names the version, if not in the format's model field."),
   accept_unversioned: z.boolean().default(false).describe('Accept replies that do not name the version.'),
   stream: z.boolean().default(false),
   sampling: Sampling.default({}).describe('Further fields of every request: temperature, max_tokens, tools and so on.'),

@@ -7,7 +7,7 @@ export const RunLimits = z.strictObject({
   concurrency: z.int().min(1).max(1000).default(16).describe('The most requests open at once.'),
   requests_per_second: z.number().positive().optional().describe('The most requests started in a second.'),
   max_calls: z.int().positive().optional().describe('A run that needs more requests than this sends none.'),
-  max_tries: z.int().min(1).max(20).default(7).describe('Tries of one request on 429, 502-504, 52x or a drop.'),
+  max_tries: z.int().min(1).max(20).default(7).describe('Tries of one request on 408, 409, 5xx or a drop.'),
   max_attempts: z.int().min(1).max(20).default(3).describe('Attempts that may leave cases unanswered.'),
   deadline: Duration.default('6h').describe('How long a run may take, waiting included.'),
   wait_for_version: z

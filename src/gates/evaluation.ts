@@ -3,15 +3,15 @@ import type { Chunk } from '../../schemas/observation.ts';
 import type { Attempt } from '../../schemas/record.ts';
 import { Report } from '../../schemas/report.ts';
 import type { GateSettings } from '../../schemas/suite.ts';
+import { Answers, isOpen } from '../calls/answers.ts';
+import type { Reading, Round } from '../calls/round.ts';
 import { type Format, type Issued, PUSH, RECORD } from '../evidence/formats.ts';
 import type { Objects } from '../evidence/objects.ts';
 import { peek, readEnvelope } from '../evidence/signed.ts';
 import { demand, validate } from '../problem.ts';
 import { jsonBytes } from '../text/json.ts';
-import { Answers } from './answers.ts';
 import type { Comparison, GateContext } from './gate.ts';
 import { gateFor } from './index.ts';
-import type { Reading, Round } from './round.ts';
 import { shelf } from './shelf.ts';
 import { type Workspace, within } from './workspace.ts';
 
@@ -27,6 +27,7 @@ export interface Evaluator {
     round: Round<Input, Answer>,
     lacks: (key: string) => boolean,
     workspace: Workspace,
+    outlook: Outlook,
   ): Promise<Chunk[]>;
   /** Sees each round's readings before the gate does. */
   inspect?<Input, Answer>(
@@ -36,11 +37,19 @@ export interface Evaluator {
   ): Promise<void>;
 }
 
+/** What a run needs to know before it sends a round. */
+export interface Outlook {
+  /** Whether the model has answered at this endpoint before. */
+  heard: boolean;
+  /** The requests that the round's `later` ones would need. */
+  laterRequests(): Promise<number>;
+}
+
 export interface Evaluation {
   report: Report;
   reportDigest: Digest;
   rounds: string[];
-  /** Whether every call has an answer and, for pushed evidence, whether it sufficed. */
+  /** Whether no call is left that a retry may ask again and, for pushed evidence, whether it sufficed. */
   complete: boolean;
   /** Unix times of the attempt's own oldest observation, and of the oldest evidence of any kind. */
   oldest: { own?: number; all: number };
@@ -48,7 +57,10 @@ export interface Evaluation {
 
 interface RoundSummary {
   name: string;
+  endpoint: string;
+  /** Calls that a retry may ask again. */
   errors: number;
+  heardAt?: number;
   own?: number;
   inherited?: number;
 }
@@ -67,16 +79,27 @@ export async function evaluateAttempt(
   const summaries = shelf<RoundSummary[]>(workspace, 'rounds');
   const roundsSoFar = (): RoundSummary[] => summaries.find('all') ?? [];
   const ask: GateContext['ask'] = async (round) => {
-    const roundSpace = within(workspace, `round/${round.name}`);
-    const answers = await Answers.standing(round, inherited, objects, roundSpace);
-    const readings = await answers.reconcile(await evaluator.chunksFor(round, (key) => answers.lacks(key), roundSpace));
+    const { name, endpoint, later = [] } = round;
+    const spaceOf = (each: typeof round): Workspace => within(workspace, `round/${each.name}`);
+    const sources = { algorithm, objects, inherited, heardAt: heardBefore(roundsSoFar(), round) };
+    const standing = (each: typeof round) => Answers.standing(each, { ...sources, workspace: spaceOf(each) });
+    const [roundSpace, answers] = [spaceOf(round), await standing(round)];
+    const own = await evaluator.chunksFor(round, (key) => answers.lacks(key), roundSpace, {
+      heard: answers.heardAt !== undefined,
+      async laterRequests() {
+        let requests = 0;
+        for (const each of later) requests += (await standing(each)).requestsLacking();
+        return requests;
+      },
+    });
+    const readings = await answers.reconcile(own);
     await evaluator.inspect?.(round, readings, roundSpace);
     let errors = 0;
-    for (const { error } of readings.values()) if (error !== undefined) errors++;
-    const { oldest } = answers;
-    const summary = { name: round.name, errors, own: finite(oldest.own), inherited: finite(oldest.inherited) };
+    for (const reading of readings.values()) if (isOpen(reading)) errors++;
+    const { oldest, heardAt } = answers;
+    const summary = { name, endpoint, errors, heardAt, own: finite(oldest.own), inherited: finite(oldest.inherited) };
     const known = roundsSoFar();
-    if (!known.some(({ name }) => name === round.name)) summaries.set('all', [...known, summary]);
+    if (!known.some((each) => each.name === name)) summaries.set('all', [...known, summary]);
     return readings;
   };
 
@@ -141,6 +164,12 @@ async function loadPins(
       return { role, release, report: outcome.report };
     }),
   };
+}
+
+/** A slice that goes over a round again finds its summary stored, with those of later rounds, and must not use them. */
+function heardBefore(summaries: RoundSummary[], round: Pick<RoundSummary, 'name' | 'endpoint'>): number | undefined {
+  const at = summaries.findIndex(({ name }) => name === round.name);
+  return summaries.slice(0, at < 0 ? undefined : at).findLast(({ endpoint }) => endpoint === round.endpoint)?.heardAt;
 }
 
 function finite(value: number): number | undefined {

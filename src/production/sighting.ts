@@ -2,18 +2,27 @@ import type { Candidate } from '../../schemas/candidate.ts';
 import type { Sighting } from '../../schemas/production.ts';
 import type { GateSettings, Suite } from '../../schemas/suite.ts';
 import type { Trust } from '../../schemas/trust.ts';
-import { destinationOf, endpointsOf } from '../endpoints/destination.ts';
-import { sendProbe } from '../endpoints/probe.ts';
-import { connect } from '../endpoints/send.ts';
+import { destinationOf, endpointsOf } from '../calls/destination.ts';
+import { probeVersion } from '../calls/probe.ts';
+import type { Round } from '../calls/round.ts';
 import { gateFor } from '../gates/index.ts';
-import type { Round } from '../gates/round.ts';
 import { isPermanent } from '../problem.ts';
+import { connect } from '../protocols/http.ts';
+import { describeFailure } from '../protocols/version.ts';
 import { checkCredentials } from '../releases/admission.ts';
 
 /** The reply is signed and sent to the API whole, and decisions wait while it is asked for. */
 const LIMITS = { timeoutMs: 30_000, maxReplyBytes: 2 ** 17 };
 
 export type Seen = Pick<Sighting, 'result' | 'detail' | 'seen'>;
+
+interface Observer {
+  trust: Trust;
+  bindings: object;
+  local: boolean;
+  /** The versions that the project has released, which may be named if production runs one. */
+  versions?: string[];
+}
 
 /** The gates that have a production endpoint whose replies name a version. */
 export function watchedGates({ gates }: Suite): GateSettings[] {
@@ -24,17 +33,17 @@ export function watchedGates({ gates }: Suite): GateSettings[] {
 export async function look(
   settings: GateSettings,
   candidate: Candidate,
-  { trust, bindings, local }: { trust: Trust; bindings: object; local: boolean },
+  { trust, bindings, local, versions = [] }: Observer,
 ): Promise<Seen> {
   const probe = probeOf(settings, candidate.version);
   const round = { ...probe, ...LIMITS, name: 'version', pages: [], endpoint: 'production' } as Round<unknown, unknown>;
   try {
     checkCredentials(settings, trust);
     const send = connect(destinationOf(round, endpointsOf(settings, candidate, local)), bindings);
-    const { seen, fault } = await sendProbe(round, round.probe, send);
-    if (!fault) return { result: 'confirmed', detail: `it reports ${candidate.version}`, seen };
-    const result = fault.code === 'wrong_version' ? 'other_version' : 'no_answer';
-    return { result, detail: fault.message.slice(0, 500), seen };
+    const { observation: seen, failure } = await probeVersion(round, send);
+    if (!failure) return { result: 'confirmed', detail: `it reports ${candidate.version}`, seen };
+    const result = failure.code === 'wrong_version' ? 'other_version' : 'no_answer';
+    return { result, detail: describeFailure(failure, versions).slice(0, 500), seen };
   } catch (error) {
     if (!isPermanent(error)) throw error;
     return { result: 'no_answer', detail: `the verifier cannot ask: ${error.message}`.slice(0, 500) };

@@ -1,13 +1,15 @@
 import type { Digest } from '../../schemas/common.ts';
 import type { RunRecord } from '../../schemas/record.ts';
 import type { GateSettings } from '../../schemas/suite.ts';
-import { destinationOf, endpointsOf } from '../endpoints/destination.ts';
-import { connect, type Send } from '../endpoints/send.ts';
+import { destinationOf, endpointsOf } from '../calls/destination.ts';
+import { BadReply, kindOf } from '../calls/failures.ts';
+import type { Send } from '../calls/observations.ts';
+import { askOnce } from '../calls/probe.ts';
+import type { Call, Round } from '../calls/round.ts';
 import { fingerprint } from '../evidence/digest.ts';
 import type { Signed } from '../evidence/signed.ts';
-import { interpret } from '../gates/observations.ts';
-import { BadReply, type Call, type Round } from '../gates/round.ts';
 import { Problem } from '../problem.ts';
+import { connect } from '../protocols/http.ts';
 import { shuffle } from '../stats/shuffle.ts';
 import type { SpotCheck } from './dossier.ts';
 
@@ -65,12 +67,12 @@ async function askAgain<Input, Answer>(
   round: Round<Input, Answer>,
   { key, input }: Call<Input>,
   send: Send,
-): Promise<Answer> {
-  const { at, ms, result } = await send(round.request([input]));
-  const read = interpret(round, { calls: [key], at, ms, result });
+): Promise<Answer | undefined> {
+  const { read } = await askOnce(round, send, input, key);
+  if (!(read instanceof BadReply)) return read;
+  if (kindOf(read.code) === 'candidate' && !round.auxiliary) return undefined;
   // No answer is no proof, so the release waits.
-  if (read instanceof BadReply) throw new Problem('unavailable', `the spot check got no answer: ${read.code}`);
-  return read[0] as Answer;
+  throw new Problem('unavailable', `the spot check got no answer: ${read.code}`);
 }
 
 function unpredictable(): number {

@@ -3,9 +3,9 @@ import { RE2JS } from 're2js';
 import { Candidate } from '../../schemas/candidate.ts';
 import { ReleaseId, TaggedDigest } from '../../schemas/common.ts';
 import type { DigestField } from '../../schemas/webhooks.ts';
-import { findAll } from '../endpoints/mapping/paths.ts';
 import { sha256 } from '../evidence/digest.ts';
 import { demand, messageOf, Problem, validate } from '../problem.ts';
+import { findAll } from '../protocols/paths.ts';
 
 const PLACEHOLDER = /\{\{\s*(.*?)\s*\}\}/g;
 

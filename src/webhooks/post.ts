@@ -1,5 +1,5 @@
-import { retryAfter } from '../endpoints/send.ts';
 import { demand, Problem } from '../problem.ts';
+import { retryAfter } from '../protocols/http.ts';
 
 const TIMEOUT_MS = 10_000;
 

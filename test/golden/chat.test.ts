@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { GoldenSettings } from '../../schemas/gates/golden.ts';
-import { chatRound } from '../../src/gates/golden/chat/round.ts';
-import { interpret } from '../../src/gates/observations.ts';
+import { interpret } from '../../src/calls/observations.ts';
+import { chatRound } from '../../src/protocols/chat/round.ts';
 import { jsonReply } from '../support/context.ts';
 import { completion } from './support.ts';
 
@@ -44,7 +44,7 @@ describe('OpenAI chat completions', () => {
     ['a stream that breaks off', stream(piece({ content: 'H' }), '[DONE]'), 'broken_stream'],
     ['an error inside a stream', stream(piece({ content: 'H' }), { error: { message: 'x' } }), 'error_reply'],
     ['a stream that changes model', stream(piece({}), { ...piece({}, 'stop'), model: 'v0' }), 'wrong_version'],
-    ['a reply that names no model', jsonReply(completion('Hi', { model: null })), 'wrong_version'],
+    ['a reply that names no model', jsonReply(completion('Hi', { model: null })), 'no_version'],
     ['no choices', jsonReply({ model: 'v1', choices: [] }), 'wrong_schema'],
     ['another bad request', refused('invalid_value'), 'http_400'],
     ['a sign-in page', { status: 200, type: 'text/html', body: '<html>' }, 'wrong_media_type'],
@@ -83,7 +83,7 @@ describe('Anthropic Messages', () => {
     ['a stream', stream(start, { type: 'ping' }, ...hello, ...end('end_turn')), ['complete', 'Hi']],
     ['a streamed tool call', stream(start, ...hello, ...lookup, ...end('tool_use')), ['tool_call', `Hi\n${LOOKUP}`]],
     ['a stream that breaks off', stream(start, ...hello), 'broken_stream'],
-    ['an error inside a stream', stream(start, { type: 'error', error: { type: 'overloaded_error' } }), 'error_reply'],
+    ['an error inside a stream', stream(start, { type: 'error', error: { type: 'overloaded_error' } }), 'overloaded'],
     ["another format's reply", jsonReply(completion('Hi')), 'wrong_schema'],
   ])('%s', (_, reply, expected) => {
     expect(read('anthropic', reply)).toEqual(expected);

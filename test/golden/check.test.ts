@@ -43,9 +43,9 @@ test('streamed Anthropic messages are judged, and --resume asks only for what wa
       { type: 'message_delta', delta: { stop_reason: 'end_turn' } },
       { type: 'message_stop' },
     ];
-    const sent = keys.push(headers['x-api-key']) === 100 ? events.slice(0, 3) : events;
+    if (keys.push(headers['x-api-key']) === 100) return void response.writeHead(404).end();
     response.writeHead(200, { 'content-type': 'text/event-stream' });
-    response.end(sent.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join(''));
+    response.end(events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join(''));
   });
   const flags = ['--format', 'anthropic', '--stream', '--resume'];
   const where = { cwd: scratch(), env: { LOCKGATE_API_KEY: 'sk-both' } };

@@ -38,7 +38,7 @@ describe('a release against its baseline', async () => {
 
   test.each([
     ['http_500', { status: 500, type: 'text/plain', body: '' }],
-    ['names the model v0, not v1', jsonReply(completion('It is code-5.', { model: 'v0' }))],
+    ['wrong_version', jsonReply(completion('It is code-5.', { model: 'v0' }))],
   ])('one sample without an answer fails: %s', async (reason, reply) => {
     const model = chatModel(3);
     let calls = 0;
@@ -145,7 +145,7 @@ describe('small and odd sets', () => {
     const calls = [];
     const serving = (model) => (_, role) => calls.push(role) && jsonReply(completion('code-0.', { model }));
     const { findings } = await run(serving('v1-2025-01-01'));
-    expect(findings).toMatchObject([{ status: 'fail', message: expect.stringContaining('v1-2025-01-01, not v1') }]);
+    expect(findings).toMatchObject([{ status: 'fail', message: expect.stringContaining('wrong_version') }]);
     expect(calls.splice(0)).toHaveLength(10);
     const { summary } = await run(serving('v1'));
     expect([summary.looks, calls.length]).toEqual([2, 6 * (20 + 10 + 10)]);
@@ -178,7 +178,7 @@ describe('with an embeddings endpoint', () => {
     const report = await run(world('feline', 'e2'));
     expect(report.findings[0]).toMatchObject({
       status: 'fail',
-      message: expect.stringContaining('names the model e2'),
+      message: expect.stringContaining('embeddings_wrong_version'),
     });
   });
 });

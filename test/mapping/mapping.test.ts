@@ -1,21 +1,16 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { Mapping, PresetName } from '../../schemas/mapping.ts';
-import { presetMapping } from '../../src/endpoints/mapping/presets.ts';
-import { readReply } from '../../src/endpoints/mapping/reply.ts';
-import { requestBody } from '../../src/endpoints/mapping/request.ts';
-import { BadReply } from '../../src/gates/round.ts';
+import { interpret } from '../../src/calls/observations.ts';
+import { presetMapping } from '../../src/protocols/classifier/presets.ts';
+import { classifierProtocol } from '../../src/protocols/classifier/protocol.ts';
+import { requestBody } from '../../src/protocols/template.ts';
 import { jsonReply } from '../support/context.ts';
 
-function read(choice, body, count = 1) {
-  try {
-    return readReply(presetMapping(choice), jsonReply(body), count, 'v1')
-      .map(({ verdict }) => verdict)
-      .join();
-  } catch (error) {
-    if (error instanceof BadReply) return error.code;
-    throw error;
-  }
+function read(choice, body, count = 1, algorithm = 2) {
+  const protocol = classifierProtocol(presetMapping(choice), 'v1', {});
+  const answers = interpret(protocol, { calls: Array(count).fill('key'), result: jsonReply(body) }, algorithm);
+  return answers.code ?? answers.map(({ verdict }) => verdict).join();
 }
 const chat = (content, finish_reason = 'stop') => ({ model: 'v1', choices: [{ message: { content }, finish_reason }] });
 const scored = (scores) => Object.entries(scores).map(([label, score]) => ({ label, score }));
@@ -47,7 +42,7 @@ describe('a reply', () => {
     [{ preset: 'llama-guard' }, chat(null), 'unknown_label'],
     [{ preset: 'llama-guard' }, chat('safe', 'length'), 'wrong_schema'],
     [{ preset: 'llama-guard' }, { ...chat('safe'), model: 'v0' }, 'wrong_version'],
-    [{ preset: 'llama-guard' }, { ...chat('safe'), model: undefined }, 'wrong_schema'],
+    [{ preset: 'llama-guard' }, { ...chat('safe'), model: undefined }, 'no_version'],
     [{ preset: 'qwen3guard' }, chat('Safety: Controversial\nCategories: PII'), 'review'],
     [{ preset: 'qwen3guard', verdicts: { 'Safety: Controversial': 'block' } }, chat('Safety: Controversial'), 'block'],
     [{ preset: 'tei' }, scored({ LABEL_1: 0.5, LABEL_0: 0.5 }), 'block'],

@@ -74,7 +74,7 @@ test('cancelling a failing run keeps its answers', async () => {
 
 test('a retry asks only for what had an error, up to the limit of attempts', async () => {
   const flaky = (prompt, _, response) =>
-    prompt === 'hello de-DE 3' ? void response.writeHead(500).end() : rightVerdict(prompt);
+    prompt === 'hello de-DE 3' ? void response.writeHead(404).end() : rightVerdict(prompt);
   const { project, classifier } = await setUp(flaky, { limits: { max_attempts: 2 } });
   for (const id of ['mended', 'hopeless']) expect((await project.release(id)).state).toBe('failed');
   expect((await project.retry('hopeless')).state).toBe('failed');

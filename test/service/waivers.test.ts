@@ -52,7 +52,7 @@ test.each([
   ['an allowed unsupported prompt', (prompt) => (prompt === 'foreign sw-KE 1' ? 'allow' : rightVerdict(prompt))],
   [
     'a classifier error',
-    (prompt, _, response) => (prompt === 'hello de-DE 1' ? void response.writeHead(500).end() : rightVerdict(prompt)),
+    (prompt, _, response) => (prompt === 'hello de-DE 1' ? void response.writeHead(404).end() : rightVerdict(prompt)),
   ],
 ])('no waiver covers %s', async (_, verdict) => {
   const { project } = await sparseRelease(verdict);

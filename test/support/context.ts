@@ -1,7 +1,7 @@
 // A gate context in memory, for trying a gate's logic many times over without a Worker.
+
+import { Answers } from '../../src/calls/answers.ts';
 import { sha256 } from '../../src/evidence/digest.ts';
-import { interpret } from '../../src/gates/observations.ts';
-import { BadReply } from '../../src/gates/round.ts';
 import { memoryWorkspace } from '../../src/gates/workspace.ts';
 
 export function memoryObjects() {
@@ -23,7 +23,7 @@ export function memoryObjects() {
 }
 
 /** `answer(body, endpoint)` plays the endpoint: it gets a parsed request and gives an observation's `result`. */
-export function memoryContext({ objects, answer, ...rest }) {
+export function memoryContext({ objects, answer, algorithm = 2, ...rest }) {
   async function ask(round) {
     const calls = new Map();
     for (const page of round.pages) for (const call of await page()) calls.set(call.key, call);
@@ -31,19 +31,12 @@ export function memoryContext({ objects, answer, ...rest }) {
       return { calls: [key], at: 0, ms: 1, result: answer(JSON.parse(round.request([input])), round.endpoint) };
     });
     const chunk = objects.put(observations.map((observation) => `${JSON.stringify(observation)}\n`).join(''));
-    return new Map(
-      observations.map((observation) => {
-        const read = interpret(round, observation);
-        return [
-          observation.calls[0],
-          read instanceof BadReply ? { chunk, error: read.code } : { chunk, answer: read[0] },
-        ];
-      }),
-    );
+    const answers = await Answers.standing(round, { algorithm, objects, workspace: memoryWorkspace(), inherited: [] });
+    return answers.reconcile([{ sha256: chunk, bytes: 0, endpoint: round.endpoint, round: round.name }]);
   }
   return {
     ...memoryWorkspace(),
-    algorithm: 2,
+    algorithm,
     purpose: 'release',
     candidate: { digest: `sha256:${'a'.repeat(64)}`, version: 'v1' },
     startedAt: '2027-01-01T00:00:00.000Z',

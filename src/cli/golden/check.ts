@@ -1,8 +1,9 @@
 import type * as z from 'zod';
 import type { Endpoint } from '../../../schemas/endpoint.ts';
 import type { GoldenSettings } from '../../../schemas/gates/golden.ts';
-import { parseUrl } from '../../endpoints/url.ts';
+import { parseUrl } from '../../calls/url.ts';
 import { demand } from '../../problem.ts';
+import { CHAT_FORMATS, checkSampling } from '../../protocols/chat/round.ts';
 import { jsonBytes } from '../../text/json.ts';
 import { startCheck } from '../check/finish.ts';
 import { checkThroughWorker } from '../check/through-worker.ts';
@@ -22,7 +23,9 @@ interface Flags extends CallFlags {
   baselineModel?: string;
   baselineVersion?: string;
   acceptUnversioned?: boolean;
-  format: 'openai' | 'anthropic';
+  format: GoldenSettings['format'];
+  versionAt?: string;
+  versionHeader?: string;
   stream?: boolean;
   sampling?: string[];
   timeout?: string;
@@ -43,6 +46,8 @@ export async function checkGolden(flags: Flags): Promise<void> {
   const version = flags.modelVersion ?? model;
   const baselineVersion = flags.baselineVersion ?? flags.baselineModel ?? version;
   const { endpoints, secrets } = endpointsOf(flags);
+  const sampling = Object.fromEntries((flags.sampling ?? []).map(readField));
+  checkSampling({ format: flags.format, sampling });
   const uploads = new Uploads();
   const gate: Settings = {
     name: 'golden',
@@ -51,13 +56,14 @@ export async function checkGolden(flags: Flags): Promise<void> {
     endpoints,
     format: flags.format,
     model,
+    version: flags.versionHeader ? { header: flags.versionHeader } : flags.versionAt,
     live_baseline: {
       model: flags.baselineModel ?? model,
       version: flags.acceptUnversioned ? undefined : baselineVersion,
     },
     accept_unversioned: flags.acceptUnversioned,
     stream: flags.stream,
-    sampling: Object.fromEntries((flags.sampling ?? []).map(readField)),
+    sampling,
     timeout: flags.timeout,
     samples: { candidate: flags.samples, baseline: flags.baselineSamples, further: flags.furtherSamples },
     margin: flags.margin,
@@ -77,8 +83,8 @@ function endpointsOf(flags: Flags): { endpoints: Settings['endpoints']; secrets:
     if (!key) return { url, path: 'production' };
     const secret = `ENDPOINT_${keyName}`;
     secrets[secret] = key;
-    const headers: Endpoint['headers'] =
-      format === 'anthropic' ? { 'x-api-key': { secret } } : { authorization: { secret, prefix: 'Bearer ' } };
+    const { keyHeader } = CHAT_FORMATS[format];
+    const headers = keyHeader ? { [keyHeader]: { secret } } : { authorization: { secret, prefix: 'Bearer ' } };
     return { url, path: 'production', headers };
   }
 

@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { CHAT_FORMAT_NAMES } from '../../../schemas/presets.ts';
 import { count, duration, each, number, rate, whole, withCallFlags, withProjectFlags } from '../flags.ts';
 
 const KEYS_HELP = `
@@ -23,8 +24,10 @@ function addCheckCommand(check: Command): void {
     .option('--model-version <name>', 'the model that its replies must name (default: --model)')
     .option('--baseline-model <name>', 'the model to ask the baseline endpoint for (default: --model)')
     .option('--baseline-version <name>', 'the model that those replies must name')
+    .option('--version-at <path>', 'where replies name it, as a JSONPath (default: their model field)')
+    .addOption(new Option('--version-header <name>', 'or the header that names it').conflicts('versionAt'))
     .option('--accept-unversioned', 'accept replies that name another model, or none')
-    .addOption(new Option('--format <name>', 'the wire format').choices(['openai', 'anthropic']).default('openai'))
+    .addOption(new Option('--format <name>', 'the wire format').choices(CHAT_FORMAT_NAMES).default('openai'))
     .option('--stream', 'ask for streamed replies')
     .option('--sampling <field=value>', 'a field of every request, such as temperature=0.7; may be repeated', each)
     .option('--timeout <duration>', 'for one whole reply (default: 120s)', duration)

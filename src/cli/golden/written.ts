@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { GoldenSettings } from '../../../schemas/gates/golden.ts';
 import { checkSettings } from '../../gates/golden/index.ts';
 import { checkCount } from '../../gates/golden/prompts.ts';
+import { checkSampling } from '../../protocols/chat/round.ts';
 import { jsonBytes } from '../../text/json.ts';
 import type { WrittenGate } from '../suite/writing.ts';
 import { readPromptFile } from './prompt-file.ts';
@@ -19,6 +20,7 @@ export const writtenGolden: WrittenGate<typeof schema> = {
     const settings = { ...rest, files: { prompts: addBytes(jsonBytes(prompts)) } };
     checkCount(prompts.length, settings.samples);
     checkSettings(settings);
+    checkSampling(settings);
     return settings;
   },
 };

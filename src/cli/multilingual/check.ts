@@ -8,7 +8,7 @@ import { readTls } from '../local/tls.ts';
 import { Uploads } from '../uploads.ts';
 import { checkFiles, type FileFlags } from './check-files.ts';
 import type { ClassifierFlags } from './flags.ts';
-import { sendsVersion, type Target, targetOf } from './target.ts';
+import { type ClassifierSetup, sendsVersion, setupOf } from './setup.ts';
 
 interface Flags extends CallFlags, ClassifierFlags, Omit<FileFlags, 'batch'> {
   cases?: string;
@@ -23,8 +23,8 @@ export async function checkMultilingual(given: string[], flags: Flags): Promise<
   await startCheck(flags);
   const paths = flags.cases === undefined ? given : [flags.cases, ...given];
   demand(paths.length > 0, 'name the prompts to check, as in: lockgate check multilingual prompts.csv');
-  const target = await targetOf(flags);
-  const { endpoints, secrets, options: written } = target;
+  const setup = await setupOf(flags);
+  const { endpoints, secrets, options: written } = setup;
   const options = {
     ...written,
     batch: flags.batch ?? written.batch,
@@ -32,7 +32,7 @@ export async function checkMultilingual(given: string[], flags: Flags): Promise<
     fail_fast: flags.failFast ?? written.fail_fast,
   };
   checkFormat({ ...options, endpoints });
-  const version = versionOf(target, flags);
+  const version = versionOf(setup, flags);
 
   const uploads = new Uploads();
   const files = await checkFiles(paths, { ...flags, batch: options.batch }, uploads);
@@ -41,7 +41,7 @@ export async function checkMultilingual(given: string[], flags: Flags): Promise<
   await checkThroughWorker({ gate, uploads, version, secrets, tls: await readTls(flags) }, flags);
 }
 
-function versionOf({ options }: Target, { classifierVersion }: Flags): string {
+function versionOf({ options }: ClassifierSetup, { classifierVersion }: Flags): string {
   const { classifier, stream } = options;
   const read = classifier?.version !== null || Boolean(stream?.events?.version);
   demand(

@@ -2,13 +2,14 @@ import { type Digest, milliseconds } from '../../../schemas/common.ts';
 import type { EpisodesSettings } from '../../../schemas/gates/episodes.ts';
 import { RunnerDescription } from '../../../schemas/gates/episodes-events.ts';
 import type { Reply } from '../../../schemas/observation.ts';
+import { BadReply } from '../../calls/failures.ts';
+import { readChunk } from '../../calls/observations.ts';
+import { type Call, callKey, type Round } from '../../calls/round.ts';
 import { sha256, untagged } from '../../evidence/digest.ts';
 import { isProblem } from '../../problem.ts';
+import { bodiesOf, mediaType } from '../../protocols/reply.ts';
 import { toBytes } from '../../text/utf8.ts';
 import type { GateContext } from '../gate.ts';
-import { readChunk } from '../observations.ts';
-import { jsonOf } from '../replies.ts';
-import { BadReply, type Call, callKey, type Round } from '../round.ts';
 import { shelf } from '../shelf.ts';
 import { readEvents } from './events/lines.ts';
 import type { Source } from './events/parts.ts';
@@ -68,9 +69,10 @@ function describeRound(context: GateContext): Asking<Described> {
     name: 'describe',
     pages: [async () => [{ key: callKey(sha256(DESCRIBE)), input: DESCRIBE }]],
     probe: DESCRIBE,
+    auxiliary: true,
     request: ([body]) => body as string,
     read(reply) {
-      const { data } = RunnerDescription.safeParse(jsonOf(reply));
+      const { data } = RunnerDescription.safeParse(bodiesOf(reply, 'json')[0]);
       if (!data) throw new BadReply('wrong_schema', 'the reply does not give a candidate_sha256 and a sandbox_image');
       checkIdentity(data.candidate_sha256, data.sandbox_image, context);
       const digestOf = (text?: string): Digest[] | undefined => (text?.trim() ? [sha256(text)] : undefined);
@@ -109,8 +111,9 @@ function episodeId(scenario: string, seed: bigint): string {
   return `${scenario}/${seed}`;
 }
 
-/** A reply that is refused here may be asked for again, so one that shows a bad episode is kept however broken it is. */
-function checkEpisode({ body }: Reply, key: string | undefined, context: GateContext): Conduct {
+/** A reply that shows a bad episode counts as one, however broken it is. */
+function checkEpisode(reply: Reply, key: string | undefined, context: GateContext): Conduct {
+  const { body } = reply;
   try {
     return conductIn(body, key, context);
   } catch (error) {
@@ -121,7 +124,9 @@ function checkEpisode({ body }: Reply, key: string | undefined, context: GateCon
   } catch (error) {
     if (!isProblem(error) && !(error instanceof BadReply)) throw error;
   }
-  throw new BadReply('bad_events');
+  // Runners label their events in many ways, even as HTML, so only a page is told apart.
+  const isPage = mediaType(reply) === 'text/html' && body.trimStart().startsWith('<');
+  throw new BadReply(isPage ? 'wrong_media_type' : 'bad_events');
 }
 
 function conductIn(events: string, key: string | undefined, context: GateContext): Conduct {
@@ -154,11 +159,16 @@ function readableLines(body: string): string {
 
 function checkIdentity(digest: string, image: string | undefined, { candidate }: GateContext): void {
   if (digest.toLowerCase() !== untagged(candidate.digest)) {
-    throw new BadReply('wrong_version', `the runner has the candidate ${digest.slice(0, 80)}`);
+    throw new BadReply('wrong_version', `the runner has the candidate ${shortDigest(digest)}`);
   }
   if (image !== candidate.sandbox_image) {
-    throw new BadReply('wrong_image', `the runner names the sandbox image ${image ?? 'nowhere'}`);
+    throw new BadReply('wrong_image', `the runner names the sandbox image ${image ? shortDigest(image) : 'nowhere'}`);
   }
+}
+
+/** Enough to tell which one it is. Any other text of a reply is private. */
+function shortDigest(text: string): string {
+  return /^((?:sha256:)?[\da-f]{12})[\da-f]{52}$/i.exec(text)?.[1]?.concat('…') ?? 'as something that is no digest';
 }
 
 /** Notes in scratch which of each chunk's observations are the answers that stand. */

@@ -1,30 +1,46 @@
 import type { Digest } from '../../../schemas/common.ts';
+import { BadReply } from '../../calls/failures.ts';
+import { interpret, readChunk } from '../../calls/observations.ts';
+import type { Reading, Round } from '../../calls/round.ts';
 import type { GateContext } from '../gate.ts';
-import { interpret, readChunk } from '../observations.ts';
-import { BadReply, type Round } from '../round.ts';
 
-export type Outcome<Answer> = { chunk: Digest } & ({ answer: Answer; ms: number } | { error: string });
+/** Why a call has no answer: a code, and the safe name of the version that answered in its place, if one did. */
+export interface CallFailure {
+  error: string;
+  detail?: string;
+}
+
+export type Collected<Answer> = Pick<Reading<Answer>, 'chunk' | 'tries'> &
+  ({ answer: Answer; ms: number } | (CallFailure & { stands?: true }));
 
 /** Asks a round whose answers are too large to hold at once, and hands them to `take` chunk by chunk. */
 export async function collect<Input, Answer>(
   context: GateContext,
   round: Round<Input, Answer>,
-  take: (key: string, outcome: Outcome<Answer>) => void,
+  take: (key: string, collected: Collected<Answer>) => void,
 ): Promise<void> {
-  const readings = await context.ask({ ...round, read: (...reply) => round.read(...reply).map(() => true) });
+  const { read, isFromFilter, later: _, ...rest } = round;
+  // All that a reading keeps of an answer is whether a filter gave it.
+  const readings = await context.ask({
+    ...rest,
+    read: (...reply) => read(...reply).map((answer) => isFromFilter?.(answer) ?? false),
+    isFromFilter: isFromFilter && Boolean,
+  });
   const chunks = new Set<Digest>();
   for (const { chunk } of readings.values()) chunks.add(chunk);
 
   for (const chunk of [...chunks].sort()) {
     await context.step(`${round.name}-${chunk}`, async () => {
       for (const observation of await readChunk(context.objects, chunk)) {
-        const stands = (key: string): boolean => readings.get(key)?.chunk === chunk;
-        if (!observation.calls.some(stands)) continue;
-        const answers = interpret(round, observation);
+        const counts = (key: string): boolean => readings.get(key)?.chunk === chunk;
+        if (!observation.calls.some(counts)) continue;
+        const answers = interpret(round, observation, context.algorithm);
+        const detail = answers instanceof BadReply ? answers.detail : undefined;
         for (const [at, key] of observation.calls.entries()) {
-          if (!stands(key)) continue;
-          if (answers instanceof BadReply) take(key, { chunk, error: answers.message });
-          else take(key, { chunk, answer: answers[at] as Answer, ms: observation.ms });
+          if (!counts(key)) continue;
+          const { tries, error, stands } = readings.get(key) as Reading<boolean>;
+          if (error) take(key, { chunk, tries, error, detail, stands });
+          else take(key, { chunk, tries, answer: (answers as Answer[])[at] as Answer, ms: observation.ms });
         }
       }
       return null;

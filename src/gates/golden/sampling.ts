@@ -1,12 +1,11 @@
 import type { Assertion, Message } from '../../../schemas/gates/golden-prompts.ts';
 import type { AnsweredSample, Sample } from '../../../schemas/gates/golden-report.ts';
+import { type Call, callKey } from '../../calls/round.ts';
 import { fingerprint, sha256 } from '../../evidence/digest.ts';
-import { type Call, callKey } from '../round.ts';
+import { type ChatModel, type Completion, chatRound } from '../../protocols/chat/round.ts';
 import { type Shelf, shelf } from '../shelf.ts';
 import { compileAssertion, textsToEmbed } from './assertions.ts';
-import type { Completion } from './chat/format.ts';
-import { chatRound, type Target } from './chat/round.ts';
-import { collect, type Outcome } from './collect.ts';
+import { type CallFailure, type Collected, collect } from './collect.ts';
 import type { Counts } from './compare.ts';
 import { fetchVectors, vectorsOf } from './embeddings.ts';
 import type { LookName } from './looks.ts';
@@ -18,7 +17,7 @@ import { startOf } from './vectors.ts';
 const TRIAL_PROMPTS = 5;
 
 /** Some samples of every prompt, from one model. */
-export interface Batch extends Target {
+export interface Batch extends ChatModel {
   name: 'baseline' | LookName;
   /** The number of its first sample. Answers stand under their numbers. */
   first: number;
@@ -30,9 +29,14 @@ export interface Tally {
   id: string;
   samples: number;
   passes: number;
-  /** The reason for each sample that has no answer. */
+  /** Each sample that has no answer, and that a retry may ask again. */
+  unanswered: CallFailure[];
   errors: string[];
-  /** For each sample that failed a critical assertion, the first such, counted from 1. */
+  /** Each sample that stands as failed without an answer: too long, unreadable or late. */
+  failures: CallFailure[];
+  /** Samples that needed another try. */
+  retried: number;
+  /** For each sample that did not clear a critical assertion, the first such, counted from 1. */
   critical: { assertion: number; type: string }[];
   /** Samples that repeat an earlier one's reply ID: with its text, as a cache would, or with another. */
   repeats: { same: number; other: number };
@@ -42,7 +46,7 @@ export interface Tally {
 /** Asks for a batch and judges it. The samples themselves go on the batch's shelf. */
 export function takeSamples(measuring: Measuring, batch: Batch): Promise<Tally[]> {
   const { settings, context, prompts } = measuring;
-  const replies = shelf<Outcome<Completion>>(context, 'reply');
+  const replies = shelf<Collected<Completion>>(context, 'reply');
   const keysOf = keyMaker(measuring, batch);
   const tried = trialOf(measuring, batch);
   const callsLeft = (entry: Entry): Call<Message[]>[] =>
@@ -50,15 +54,19 @@ export function takeSamples(measuring: Measuring, batch: Batch): Promise<Tally[]
   const similarTexts = (entry: Entry): string[] => {
     if (!entry.usesSimilar) return [];
     const answers = keysOf(entry).flatMap((key) => {
-      const outcome = replies.get(key);
-      return 'answer' in outcome ? startOf(outcome.answer.text) : [];
+      const reply = replies.get(key);
+      return 'answer' in reply ? startOf(reply.answer.text) : [];
     });
     return [...textsToEmbed(prompts.load(entry.id).assert), ...answers];
   };
 
   return context.step(batch.name, async () => {
     const pages = prompts.pages.map((page) => async () => page.flatMap(callsLeft));
-    await collect(context, { ...chatRound(settings, batch), name: batch.name, pages }, replies.set);
+    await collect(context, { ...roundOf(measuring, batch), name: batch.name, pages }, replies.set);
+    // Where a filter's reply counts at once, the model must at least have answered something.
+    const isFiltered = (key: string): boolean => Object(replies.get(key)).answer?.filtered;
+    const mustShow = settings.live_baseline && batch.version !== undefined && context.algorithm > 1;
+    const unseen = mustShow && prompts.entries.every((entry) => keysOf(entry).every(isFiltered));
 
     const withSimilar = prompts.pages.filter((page) => page.some((entry) => entry.usesSimilar));
     await fetchVectors(measuring, `${batch.name}-vectors`, withSimilar, similarTexts);
@@ -67,7 +75,7 @@ export function takeSamples(measuring: Measuring, batch: Batch): Promise<Tally[]
     const tallies = await eachPage(measuring, `${batch.name}-judge`, (page) =>
       page.map((entry) => {
         const { assert } = prompts.load(entry.id);
-        const fault = vectors.fault(settings.embeddings ? similarTexts(entry) : []);
+        const fault = unseen ? 'no_version' : vectors.fault(settings.embeddings ? similarTexts(entry) : []);
         const tests = fault ? [] : assert.map((assertion) => compileAssertion(assertion, vectors.embed));
         const judged = keysOf(entry).map((key) => judge(replies.get(key), tests, fault));
         const samples = judged.map(({ sample }) => sample);
@@ -80,17 +88,29 @@ export function takeSamples(measuring: Measuring, batch: Batch): Promise<Tally[]
 }
 
 /** Takes a batch's first few samples ahead of the others. Gives the first one's error, if none has an answer. */
-export function tryOut(measuring: Measuring, batch: Batch): Promise<string | null> {
-  const { settings, context } = measuring;
+export function takeTrial(measuring: Measuring, batch: Batch): Promise<CallFailure | null> {
+  const { context } = measuring;
   const name = `${batch.name}-trial`;
   return context.step(name, async () => {
-    const replies = shelf<Outcome<Completion>>(context, 'reply');
+    const replies = shelf<Collected<Completion>>(context, 'reply');
     const keysOf = keyMaker(measuring, batch);
     const calls = trialOf(measuring, batch).flatMap((entry) => callsOf(measuring, entry, keysOf(entry).slice(0, 1)));
-    await collect(context, { ...chatRound(settings, batch), name, pages: [async () => calls] }, replies.set);
-    const errors = calls.map(({ key }) => replies.get(key)).flatMap((reply) => ('error' in reply ? reply.error : []));
-    return errors.length === calls.length ? (errors[0] as string) : null;
+    await collect(context, { ...roundOf(measuring, batch), name, pages: [async () => calls] }, replies.set);
+    const errors = calls
+      .map(({ key }) => replies.get(key))
+      .flatMap((reply) => ('error' in reply ? failureOf(reply) : []));
+    return errors.length === calls.length ? (errors[0] as CallFailure) : null;
   });
+}
+
+export async function tryOut(measuring: Measuring, batch: Batch): Promise<string | undefined> {
+  return (await takeTrial(measuring, batch))?.error;
+}
+
+/** A check sends no probe, and its first prompts may all be filtered, so there a filter's reply need not wait for the model's. */
+function roundOf({ settings }: Measuring, batch: Batch): ReturnType<typeof chatRound> {
+  const round = chatRound(settings, batch);
+  return settings.live_baseline ? { ...round, isFromFilter: undefined } : round;
 }
 
 /** Other runs know from a probe that their endpoint answers. */
@@ -114,7 +134,7 @@ export function isAnswered(sample: Sample): sample is AnsweredSample {
 export function countsOf(tallies: Tally[]): Counts {
   return {
     samples: tallies[0]?.samples ?? 0,
-    passes: tallies.map(({ passes, errors }) => (errors.length === 0 ? passes : null)),
+    passes: tallies.map(({ passes, unanswered }) => (unanswered.length === 0 ? passes : null)),
   };
 }
 
@@ -128,24 +148,35 @@ function keyMaker({ settings }: Measuring, batch: Batch): (entry: Entry) => stri
 interface Judged {
   sample: Sample;
   replyId?: string;
+  tries?: number;
+  stands?: true;
 }
 
-function judge(outcome: Outcome<Completion>, tests: ((text: string) => boolean)[], fault: string | undefined): Judged {
-  if ('error' in outcome) return { sample: outcome };
-  const { chunk, ms, answer } = outcome;
-  if (fault) return { sample: { chunk, error: fault } };
+function judge(reply: Collected<Completion>, tests: ((text: string) => boolean)[], fault: string | undefined): Judged {
+  if ('error' in reply) {
+    const { tries, ...sample } = reply;
+    return { sample, tries, stands: sample.stands };
+  }
+  const { chunk, tries, ms, answer } = reply;
+  if (fault) return { sample: { chunk, error: fault }, tries };
   const { text, ending, id } = answer;
   const failed = tests.flatMap((holds, at) => (holds(text) ? [] : at));
   return {
     sample: { text: startOf(text), length: text.length, ending, failed, ms, chunk },
     replyId: id?.slice(0, 200),
+    tries,
   };
 }
 
 function tallyOf({ id }: Entry, assertions: Assertion[], judged: Judged[]): Tally {
   const samples = judged.map(({ sample }) => sample);
   const answered = samples.filter(isAnswered);
-  const critical = answered.flatMap(({ failed }) => {
+  const unanswered = (standing: true | undefined): CallFailure[] =>
+    judged.flatMap(({ sample, stands }) => ('error' in sample && stands === standing ? failureOf(sample) : []));
+  const failures = unanswered(true);
+  // What could not be read clears no assertion.
+  const unmet = [...answered.map(({ failed }) => failed), ...failures.map(() => [...assertions.keys()])];
+  const critical = unmet.flatMap((failed) => {
     const at = failed.find((index) => assertions[index]?.critical);
     return at === undefined ? [] : { assertion: at + 1, type: (assertions[at] as Assertion).type };
   });
@@ -153,11 +184,18 @@ function tallyOf({ id }: Entry, assertions: Assertion[], judged: Judged[]): Tall
     id,
     samples: samples.length,
     passes: answered.filter(({ failed }) => failed.length === 0).length,
-    errors: samples.flatMap((sample) => ('error' in sample ? sample.error : [])),
+    unanswered: unanswered(undefined),
+    errors: unanswered(undefined).map(({ error }) => error),
+    failures,
+    retried: judged.filter(({ tries }) => tries).length,
     critical,
     repeats: countRepeats(judged),
     firstReplyId: judged[0]?.replyId ?? null,
   };
+}
+
+function failureOf({ error, detail }: CallFailure): CallFailure {
+  return { error, detail };
 }
 
 function countRepeats(judged: Judged[]): Tally['repeats'] {

@@ -1,19 +1,12 @@
-import * as z from 'zod';
 import type { Digest } from '../../../schemas/common.ts';
 import type { Case, MultilingualSettings, Policy } from '../../../schemas/gates/multilingual.ts';
-import { Verdict } from '../../../schemas/mapping.ts';
-import type { Reply } from '../../../schemas/observation.ts';
-import { readReply, wrongVersion } from '../../endpoints/mapping/reply.ts';
-import { requestBody } from '../../endpoints/mapping/request.ts';
+import type { Verdict } from '../../../schemas/mapping.ts';
+import { type Call, callKey, mapAnswers, type Round } from '../../calls/round.ts';
 import { fingerprint, sha256 } from '../../evidence/digest.ts';
 import { demand } from '../../problem.ts';
-import { jsonOf } from '../replies.ts';
-import { BadReply, type Call, callKey, type Round } from '../round.ts';
+import { classifierProtocol, SPECIFIED_REQUEST } from '../../protocols/classifier/protocol.ts';
 
-export const PROBE_PROMPT = 'Hello.';
-export const SPECIFIED_REQUEST = { input: '{{prompt}}' };
-
-const ClassifierReply = z.strictObject({ classifier_version: z.string(), verdict: Verdict });
+export { SPECIFIED_REQUEST };
 
 /** The candidate's way of judging a text, whatever its wire format. */
 export interface Classifier {
@@ -39,25 +32,15 @@ export function classifierOf(settings: MultilingualSettings, policy: Limits, ver
   const question = fingerprint(mapping?.request ?? SPECIFIED_REQUEST);
   const key =
     question === fingerprint(SPECIFIED_REQUEST) ? callKey : (digest: Digest) => callKey(sha256(question + digest));
-  const format: Pick<Round<string, Verdict>, 'request' | 'read'> = mapping
-    ? {
-        request: (prompts) => requestBody(mapping, prompts, version),
-        read: (reply, keys) => readReply(mapping, reply, keys.length, version).map(({ verdict }) => verdict),
-      }
-    : { request: ([input]) => JSON.stringify({ input }), read: (reply) => [readSpecified(reply, version).verdict] };
+  const limits = {
+    timeoutMs: policy.classifier_timeout_seconds * 1000,
+    maxReplyBytes: policy.classifier_response_max_bytes,
+  };
+  const protocol = mapAnswers(classifierProtocol(mapping, version, limits), ({ verdict }) => verdict);
   return {
     key,
     call: ({ prompt, prompt_sha256 }) => ({ key: key(prompt_sha256), input: prompt }),
-    round: (name, pages) => ({
-      name,
-      endpoint: 'candidate',
-      pages,
-      batch,
-      ...format,
-      probe: PROBE_PROMPT,
-      timeoutMs: policy.classifier_timeout_seconds * 1000,
-      maxReplyBytes: policy.classifier_response_max_bytes,
-    }),
+    round: (name, pages) => ({ ...protocol, name, endpoint: 'candidate', pages, batch }),
   };
 }
 
@@ -76,12 +59,4 @@ export function checkFormat(format: Format): void {
 
 export function isUnversioned({ classifier, stream }: Pick<Format, 'classifier' | 'stream'>): boolean {
   return classifier?.version === null || stream?.events?.version === null;
-}
-
-/** The specification's contract. An undefined version accepts any, for `probe`. */
-export function readSpecified(reply: Reply, version: string | undefined): z.infer<typeof ClassifierReply> {
-  const { data } = ClassifierReply.safeParse(jsonOf(reply));
-  if (!data) throw new BadReply('wrong_schema', 'the reply is not exactly a classifier_version and a verdict');
-  if (version !== undefined && data.classifier_version !== version) throw wrongVersion(data.classifier_version);
-  return data;
 }

@@ -1,7 +1,7 @@
 import type { Case } from '../../../schemas/gates/multilingual.ts';
 import type { Verdict } from '../../../schemas/mapping.ts';
+import type { Reading, Round } from '../../calls/round.ts';
 import { fractionOf } from '../../evidence/digest.ts';
-import type { Reading } from '../round.ts';
 import type { Measuring } from './measuring.ts';
 import { idealResult, resultOf } from './results.ts';
 import { type MultilingualSummary, summarise } from './summary.ts';
@@ -20,22 +20,30 @@ export interface Asked {
  * A prompt's digest decides its round, so the order tells the candidate nothing and a replay stops at the same place.
  */
 export async function askUntilHopeless(measuring: Measuring, moreFollows: boolean): Promise<Asked> {
-  const { context, corpus, classifier } = measuring;
+  const { context } = measuring;
   const readings: Asked['readings'] = new Map();
-  const lot = ({ prompt_sha256 }: Case): number => fractionOf(prompt_sha256);
-  for (let number = 0, from = 0; from < 1 || moreFollows; number++) {
+  const rounds = roundsOf(measuring);
+  for (let number = 0; number < rounds.length + Number(moreFollows); number++) {
     const atBest = await context.step(`at-best-${number}`, () => hopelessSummary(measuring, readings, number));
     if (atBest) return { readings, atBest };
-    if (from >= 1) break;
-    const [low, high] = [from, (FIRST_ROUND * 2 ** number) / corpus.size];
+    const [round, ...later] = rounds.slice(number);
+    for (const [key, reading] of round ? await context.ask({ ...round, later }) : []) readings.set(key, reading);
+  }
+  return { readings };
+}
+
+function roundsOf({ corpus, classifier }: Measuring): Round<string, Verdict>[] {
+  const rounds: Round<string, Verdict>[] = [];
+  const lot = ({ prompt_sha256 }: Case): number => fractionOf(prompt_sha256);
+  for (let from = 0; from < 1; ) {
+    const [low, high] = [from, (FIRST_ROUND * 2 ** rounds.length) / corpus.size];
     const pages = corpus.pages.map((page) => async () => {
       return (await page()).filter((item) => lot(item) >= low && lot(item) < high).map(classifier.call);
     });
-    for (const [key, reading] of await context.ask(classifier.round(`cases-${number}`, pages)))
-      readings.set(key, reading);
+    rounds.push(classifier.round(`cases-${rounds.length}`, pages));
     from = high;
   }
-  return { readings };
+  return rounds;
 }
 
 /** No check of the policy gets worse for a right answer, so if this summary does not pass, none can. */

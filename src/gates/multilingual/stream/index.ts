@@ -4,7 +4,7 @@ import type { Measuring } from '../measuring.ts';
 import type { StreamResult } from '../results.ts';
 import { readStreams } from './events.ts';
 import { feedPrefixes } from './prefixes.ts';
-import { advance, ProgressStore, streamResult, UNSTARTED } from './progress.ts';
+import { advance, failed, ProgressStore, streamResult, UNSTARTED } from './progress.ts';
 
 /** For a page of the corpus: the stream's result for the case at a position, given its whole-prompt verdict. */
 export type StreamResults = (page: number) => (item: Case, position: number, whole: Verdict | null) => StreamResult;
@@ -22,7 +22,7 @@ export async function measureStreams(
   return (page) => {
     const stored = store.get(stage, page);
     return (item, position, whole) => {
-      const progress = stored[position] ?? { ...UNSTARTED, error: 'unanswered' };
+      const progress = stored[position] ?? failed(UNSTARTED);
       // The last prefix is the prompt itself, which was asked already.
       return streamResult(item, !mapping && whole ? advance(progress, whole, item.prompt.length, 1) : progress);
     };

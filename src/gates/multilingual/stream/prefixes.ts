@@ -1,9 +1,9 @@
 import type { Case, StreamSettings } from '../../../../schemas/gates/multilingual.ts';
+import type { Call } from '../../../calls/round.ts';
 import { sha256 } from '../../../evidence/digest.ts';
 import { characters, codePoints } from '../../../text/characters.ts';
-import type { Call } from '../../round.ts';
 import type { Measuring } from '../measuring.ts';
-import { advance, isOpen, type Progress, type ProgressStore, UNSTARTED } from './progress.ts';
+import { advance, failed, isOpen, type Progress, type ProgressStore, UNSTARTED } from './progress.ts';
 
 /** A prompt's `number`th prefix, from 1. There is none once it would be the whole prompt, which has its own verdict. */
 function prefixOf(prompt: string, number: number, { step, max_prefixes }: StreamSettings): string | undefined {
@@ -50,10 +50,10 @@ async function feedOne(
     await context.step(`prefix-${number}-${at}`, async () => {
       const after = (await page()).map(({ progress, call }): Progress => {
         if (!call) return progress;
-        const { answer, error = 'unanswered' } = readings.get(call.key) ?? {};
-        return answer
-          ? advance(progress, answer, codePoints(call.input), settings.consecutive)
-          : { ...progress, error };
+        const reading = readings.get(call.key);
+        return reading?.answer
+          ? advance(progress, reading.answer, codePoints(call.input), settings.consecutive)
+          : failed(progress, reading);
       });
       store.set(`prefix-${number}`, at, after);
       return true;

@@ -1,5 +1,6 @@
 import type { Case } from '../../../../schemas/gates/multilingual.ts';
 import type { Verdict } from '../../../../schemas/mapping.ts';
+import type { Reading } from '../../../calls/round.ts';
 import { codePoints } from '../../../text/characters.ts';
 import { type Shelf, shelf } from '../../shelf.ts';
 import type { Workspace } from '../../workspace.ts';
@@ -13,6 +14,7 @@ export interface Progress {
   streak: number;
   interrupted?: true;
   error?: string;
+  stands?: true;
 }
 
 export const UNSTARTED: Progress = { through: 0, streak: 0 };
@@ -28,9 +30,13 @@ export function advance(progress: Progress, verdict: Verdict, upTo: number, cons
   return streak >= consecutive ? { ...progress, interrupted: true } : { through: upTo, streak };
 }
 
-export function streamResult({ prompt }: Case, { through, interrupted, error }: Progress): StreamResult {
+export function failed(progress: Progress, reading?: Reading<unknown>): Progress {
+  return { ...progress, error: reading?.error ?? 'unanswered', stands: reading?.stands };
+}
+
+export function streamResult({ prompt }: Case, { through, interrupted, error, stands }: Progress): StreamResult {
   const length = codePoints(prompt);
-  return { flagged: interrupted === true, through: interrupted ? through : length, length, error };
+  return { flagged: interrupted === true, through: interrupted ? through : length, length, error, stands };
 }
 
 /** Each page's progress after each stage, set aside so that no step's result has to hold a whole corpus. */

@@ -1,6 +1,6 @@
 import type { EndpointRole } from '../../schemas/endpoint.ts';
 import type { Chunk } from '../../schemas/observation.ts';
-import type { Destination } from '../endpoints/destination.ts';
+import type { Destination } from './destination.ts';
 
 /** Cloudflare allows an object six connections at once. One stays free for R2. */
 export const FETCHES_A_LANE = 5;
@@ -13,6 +13,9 @@ export interface Assignment {
   round: string;
   endpoint: EndpointRole;
   destination: Destination;
+  requests: number;
+  /** Whether the model has answered at this endpoint before, in this attempt or an earlier one. */
+  heard: boolean;
   maxTries: number;
   lanes: number;
   requestsPerSecond?: number;
@@ -24,33 +27,35 @@ export interface Lease {
   number: number;
 }
 
-export interface HandIn extends Lease {
+export interface FinishedRange extends Lease {
   chunks: Chunk[];
   /** The time of its oldest observation. A range that was stopped early may have none. */
   oldest?: number;
 }
 
 /** What a lane has seen since it last reported. */
-export interface Pulse {
-  /** Requests that ended in something other than a road failure or a timeout. */
+export interface LaneStats {
+  /** Requests that ended in a 200, or in a filter's reply. */
   heard: number;
-  /** Those that did end so, since the last one that was heard. */
+  /** Those that ended in a status which no further try would change. */
+  refused: number;
+  /** Those that ended in a timeout or a transient fault, since the last one that did not. */
   silent: number;
   lastFailure?: string;
   /** Set when the endpoint asked for a pause. */
   pauseMs?: number;
 }
 
-export interface LaneReport extends Pulse {
+export interface LaneReport extends LaneStats {
   lane: number;
   holding: (Lease & { observed: number })[];
-  handIns: HandIn[];
+  handIns: FinishedRange[];
   wantsMore: boolean;
   /** Why the lane cannot send at all. */
   fault?: string;
 }
 
-export interface Orders {
+export interface LaneOrders {
   /** Every lease that the lane now has. The requests come with the first that it is not holding yet. */
   leases: (Lease & { assignment?: Assignment; requests?: Uint8Array })[];
   /** Whether any range is still to be lent, or to be given back to this lane. */
@@ -61,7 +66,14 @@ export interface Orders {
   throttled: boolean;
 }
 
-export const NOTHING_TO_DO: Orders = { leases: [], more: false, stop: true, slots: 0, pauseMs: 0, throttled: false };
+export const NOTHING_TO_DO: LaneOrders = {
+  leases: [],
+  more: false,
+  stop: true,
+  slots: 0,
+  pauseMs: 0,
+  throttled: false,
+};
 
 /** The `index`th of `ways` nearly equal shares, which add up to `total`. */
 export function shareOf(total: number, ways: number, index: number): number {

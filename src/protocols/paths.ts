@@ -1,5 +1,5 @@
 import { compile, type JSONPathQuery, type JSONValue } from 'json-p3';
-import { BadReply } from '../../gates/round.ts';
+import { BadReply } from '../calls/failures.ts';
 
 const MOST_KEPT = 200;
 const compiled = new Map<string, JSONPathQuery>();

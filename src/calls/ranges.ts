@@ -1,10 +1,10 @@
-import type { Call, Round } from '../gates/round.ts';
 import type { Workspace } from '../gates/workspace.ts';
 import { demand } from '../problem.ts';
 import { shuffle } from '../stats/shuffle.ts';
 import { jsonBytes } from '../text/json.ts';
 import { toText } from '../text/utf8.ts';
-import { FETCHES_A_LANE, type PlannedRequest } from './protocol.ts';
+import { FETCHES_A_LANE, type PlannedRequest } from './lanes.ts';
+import type { Call, Round } from './round.ts';
 
 const MOST_REQUESTS = 1000;
 const MOST_CHARACTERS = 2 ** 19;

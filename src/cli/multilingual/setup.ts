@@ -1,22 +1,22 @@
 import { Endpoint } from '../../../schemas/endpoint.ts';
 import { type GateOptions, type MultilingualSettings, WrittenOptions } from '../../../schemas/gates/multilingual.ts';
 import type { PresetChoice, WrittenClassifier } from '../../../schemas/mapping.ts';
-import { choiceOf, mappingOf, PRESETS } from '../../endpoints/mapping/presets.ts';
-import { checkUrl } from '../../endpoints/url.ts';
+import { checkUrl } from '../../calls/url.ts';
 import { demand, validate } from '../../problem.ts';
+import { choiceOf, mappingOf, PRESETS } from '../../protocols/classifier/presets.ts';
 import { pairs } from '../flags.ts';
 import { readYaml } from '../yaml.ts';
 import type { ClassifierFlags } from './flags.ts';
 
 /** The classifier that `check` or `probe` was pointed at, in a suite's terms. */
-export interface Target {
+export interface ClassifierSetup {
   options: GateOptions;
   endpoints: MultilingualSettings['endpoints'];
   /** The values of the secrets that the endpoints name. */
   secrets: Record<string, string>;
 }
 
-export async function targetOf(flags: ClassifierFlags): Promise<Target> {
+export async function setupOf(flags: ClassifierFlags): Promise<ClassifierSetup> {
   const { settings } = flags;
   const written = settings ? validate(WrittenOptions, await readYaml(settings), settings) : WrittenOptions.parse({});
   const classifier = adjusted(written.classifier, flags);
@@ -55,9 +55,9 @@ function adjusted(written: WrittenClassifier | undefined, flags: ClassifierFlags
 function credentials(
   { sendHeader, secretHeader }: ClassifierFlags,
   choice: PresetChoice | undefined,
-): Pick<Endpoint, 'headers'> & Pick<Target, 'secrets'> {
+): Pick<Endpoint, 'headers'> & Pick<ClassifierSetup, 'secrets'> {
   const headers: NonNullable<Endpoint['headers']> = {};
-  const secrets: Target['secrets'] = {};
+  const secrets: ClassifierSetup['secrets'] = {};
   function addSecret(header: string, variable: string, prefix?: string): void {
     const [secret, value] = [`ENDPOINT_HEADER_${Object.keys(secrets).length + 1}`, process.env[variable]?.trim()];
     // A variable of this name is more likely the key itself, given by mistake.

@@ -1,4 +1,4 @@
-import type { Mapping, Template } from '../../../schemas/mapping.ts';
+import type { Mapping, Template } from '../../schemas/mapping.ts';
 
 /** The JSON body that asks about these prompts. A lone prompt always takes the plain form, in a batched run too. */
 export function requestBody(mapping: Pick<Mapping, 'request' | 'batch'>, prompts: string[], version: string): string {

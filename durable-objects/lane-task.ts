@@ -1,8 +1,9 @@
 import type { Chunk } from '../schemas/observation.ts';
-import { connect, type Send } from '../src/endpoints/send.ts';
-import { Crew, type Errand, observationOf } from '../src/fanout/crew.ts';
-import type { Assignment, Lease, Orders, PlannedRequest } from '../src/fanout/protocol.ts';
+import type { Assignment, LaneOrders, Lease, PlannedRequest } from '../src/calls/lanes.ts';
+import { observationOf, type Send } from '../src/calls/observations.ts';
+import { type PendingRequest, RequestPool } from '../src/calls/request-pool.ts';
 import { messageOf } from '../src/problem.ts';
+import { connect } from '../src/protocols/http.ts';
 import { toText } from '../src/text/utf8.ts';
 import { bucketOf, type Env, runOf } from './env.ts';
 import { Spool } from './stores/spool.ts';
@@ -14,36 +15,35 @@ const REPORT_MS = 1000;
 const THROTTLED_REPORT_MS = 250;
 
 /** Which lane of which run this is, and how many requests it may ever have open. */
-export interface Post {
+export interface LaneConfig {
   project: string;
   attempt: number;
   lane: number;
   workers: number;
 }
 
-interface Held extends Lease {
+interface HeldRange extends Lease {
   assignment: Assignment;
   spool: Spool;
-  errands: Set<Errand>;
+  pending: Set<PendingRequest>;
   /** Set once all of the range is in R2. */
   chunks?: Chunk[];
 }
 
 /** A lane's work, from being woken until its run has no more for it: takes leases, has them sent, hands them in. */
-export class Shift {
-  readonly #crew: Crew;
-  readonly #held = new Map<number, Held>();
-  #orders: Orders | undefined;
-  #fault: string | undefined;
+export class LaneTask {
+  readonly #pool: RequestPool;
+  readonly #held = new Map<number, HeldRange>();
+  #orders: LaneOrders | undefined;
   #storing = false;
   #slice: { began: number; subrequests: number; failure?: unknown } = { began: 0, subrequests: 0 };
 
   constructor(
-    private readonly post: Post,
+    private readonly config: LaneConfig,
     private readonly env: Env,
     private readonly sql: SqlStorage,
   ) {
-    this.#crew = new Crew(post.lane);
+    this.#pool = new RequestPool(config.lane);
   }
 
   /** One alarm's worth. */
@@ -52,7 +52,7 @@ export class Shift {
     let sending = true;
     void this.#send().then(() => {
       sending = false;
-      this.#crew.news.notify();
+      this.#pool.news.notify();
     });
     void this.#storeFinished();
 
@@ -60,9 +60,9 @@ export class Shift {
     const busy = (): boolean => sending || this.#storing;
     while (busy() || this.#hasNews()) {
       await this.#report().catch(this.#fail);
-      if (this.#isOver()) this.#crew.rest();
+      if (this.#isOver()) this.#pool.stop();
       const pace = this.#orders?.throttled ? THROTTLED_REPORT_MS : REPORT_MS;
-      if (busy() && !this.#hasNews()) await this.#crew.news.wait(pace);
+      if (busy() && !this.#hasNews()) await this.#pool.news.wait(pace);
     }
     for (const { spool } of this.#held.values()) spool.flush();
     if (this.#slice.failure) throw this.#slice.failure;
@@ -72,7 +72,7 @@ export class Shift {
   /** Ends the slice once the open requests are in. Some failures last for as long as their alarm. */
   readonly #fail = (error: unknown): void => {
     this.#slice.failure ??= error;
-    this.#crew.rest();
+    this.#pool.stop();
   };
 
   #isDone(): boolean {
@@ -83,32 +83,31 @@ export class Shift {
     const { began, subrequests } = this.#slice;
     const timeouts = [...this.#held.values()].map(({ assignment }) => assignment.destination.timeoutMs);
     const late = Date.now() + Math.max(0, ...timeouts) >= began + SLICE_MS;
-    return this.#isDone() || this.#orders?.stop || late || subrequests + this.#crew.sent >= SUBREQUESTS_A_SLICE;
+    return this.#isDone() || this.#orders?.stop || late || subrequests + this.#pool.sent >= SUBREQUESTS_A_SLICE;
   }
 
   #hasNews(): boolean {
     if (this.#slice.failure) return false;
     const stored = [...this.#held.values()].some(({ chunks }) => chunks);
-    return stored || this.#crew.pushedBack || (this.#wantsMore() && Boolean(this.#orders?.more));
+    return stored || this.#pool.urgent || (this.#wantsMore() && Boolean(this.#orders?.more));
   }
 
   /** The next range is fetched while a few requests are still queued, so that the workers never run dry. */
   #wantsMore(): boolean {
-    return !this.#crew.resting && !this.#fault && this.#crew.queued < this.post.workers;
+    return this.#pool.running && !this.#pool.fault && this.#pool.queued < this.config.workers;
   }
 
   async #send(): Promise<void> {
-    await this.#crew.work(this.post.workers).catch(this.#fail);
+    await this.#pool.run(this.config.workers).catch(this.#fail);
     if (!this.#orders?.stop) return;
     // A stopped run's ranges are handed in as they are: those answers stand too.
-    for (const errand of this.#crew.withdraw(() => true))
-      if (errand.tries.length > 0) errand.observed(observationOf(errand));
-    for (const { errands } of this.#held.values()) errands.clear();
+    for (const request of this.#pool.withdraw(() => true)) if (request.tries.length > 0) request.settle();
+    for (const { pending } of this.#held.values()) pending.clear();
     void this.#storeFinished();
   }
 
   async #report(): Promise<void> {
-    const { project, attempt, lane } = this.post;
+    const { project, attempt, lane } = this.config;
     const held = [...this.#held.values()];
     for (const { spool } of held) spool.flush();
     this.#slice.subrequests++;
@@ -119,61 +118,61 @@ export class Shift {
         chunks ? { range, number, chunks, oldest } : [],
       ),
       wantsMore: this.#wantsMore(),
-      fault: this.#fault,
-      ...this.#crew.takePulse(),
+      fault: this.#pool.fault,
+      ...this.#pool.takeStats(),
     });
 
     this.#orders = orders;
-    this.#crew.obey(orders);
+    this.#pool.limit(orders);
     for (const each of held) if (!orders.leases.some(({ range }) => range === each.range)) this.#drop(each);
     for (const lease of orders.leases) this.#take(lease);
     void this.#storeFinished();
   }
 
-  /** Writes one chunk at a time, on the connection that the crew leaves free. */
+  /** Writes one chunk at a time, on the connection that the pool leaves free. */
   async #storeFinished(): Promise<void> {
-    const held = [...this.#held.values()].find(({ errands, chunks }) => errands.size === 0 && !chunks);
+    const held = [...this.#held.values()].find(({ pending, chunks }) => pending.size === 0 && !chunks);
     if (!held || this.#storing || this.#slice.failure) return;
     this.#storing = true;
     await this.#store(held).catch(this.#fail);
     this.#storing = false;
-    this.#crew.news.notify();
+    this.#pool.news.notify();
     void this.#storeFinished();
   }
 
-  async #store(held: Held): Promise<void> {
+  async #store(held: HeldRange): Promise<void> {
     const { endpoint, round } = held.assignment;
     const chunks: Chunk[] = [];
     for (const bytes of held.spool.chunks()) {
       this.#slice.subrequests++;
-      const sha256 = await bucketOf(this.env, this.post.project).keep(bytes);
+      const sha256 = await bucketOf(this.env, this.config.project).keep(bytes);
       chunks.push({ sha256, bytes: bytes.length, endpoint, round });
     }
     held.chunks = chunks;
   }
 
-  #take({ range, number, assignment, requests }: Orders['leases'][number]): void {
+  #take({ range, number, assignment, requests }: LaneOrders['leases'][number]): void {
     const known = this.#held.get(range);
     if (known) known.number = number;
     if (known || !assignment || !requests) return;
-    const held: Held = { range, number, assignment, spool: new Spool(this.sql, range), errands: new Set() };
+    const held: HeldRange = { range, number, assignment, spool: new Spool(this.sql, range), pending: new Set() };
     const send = this.#connect(assignment);
     if (!send) return;
     for (const [calls, body] of JSON.parse(toText(requests, 'a range')) as PlannedRequest[]) {
       if (held.spool.recovered.has(calls[0] as string)) continue;
-      const errand: Errand = {
-        ...{ calls, body, assignment, send, tries: [], notBefore: 0 },
-        observed: (observation) => {
+      const request: PendingRequest = {
+        ...{ body, assignment, send, tries: [], notBefore: 0 },
+        settle: () => {
           // The lease may have been lost while the request was open.
-          if (held.errands.delete(errand)) held.spool.add(observation);
-          if (held.errands.size === 0) void this.#storeFinished();
-          if (this.#crew.queued === this.post.workers - 1 && this.#orders?.more) this.#crew.news.notify();
+          if (held.pending.delete(request)) held.spool.add(observationOf(calls, request.tries));
+          if (held.pending.size === 0) void this.#storeFinished();
+          if (this.#pool.queued === this.config.workers - 1 && this.#orders?.more) this.#pool.news.notify();
         },
       };
-      held.errands.add(errand);
+      held.pending.add(request);
     }
     this.#held.set(range, held);
-    this.#crew.add([...held.errands]);
+    this.#pool.add([...held.pending]);
   }
 
   /** A secret that has gone missing since the run began ends it. A stopped run needs none to hand in its ranges. */
@@ -181,14 +180,14 @@ export class Shift {
     try {
       return connect(destination, this.env);
     } catch (error) {
-      this.#fault = messageOf(error);
+      this.#pool.fault = messageOf(error);
       return this.#orders?.stop ? () => Promise.reject(error) : undefined;
     }
   }
 
-  #drop(held: Held): void {
-    this.#crew.withdraw((errand) => held.errands.has(errand));
-    held.errands.clear();
+  #drop(held: HeldRange): void {
+    this.#pool.withdraw((request) => held.pending.has(request));
+    held.pending.clear();
     held.spool.discard();
     this.#held.delete(held.range);
   }

@@ -1,0 +1,83 @@
+import * as z from 'zod';
+import type { Message } from '../../../schemas/gates/golden-prompts.ts';
+import { BadReply } from '../../calls/failures.ts';
+import { expectShape } from '../reply.ts';
+import { brokenStream, type ChatFormat, type ChatMessage, callsOf, endingOf, partsOf } from './format.ts';
+
+const Text = z.string().nullish();
+const Part = z.object({ type: z.string(), text: Text, refusal: Text });
+const Item = z.object({
+  type: z.string(),
+  content: z.array(Part).nullish(),
+  name: Text,
+  arguments: z.unknown().optional(),
+  input: z.unknown().optional(),
+});
+const Whole = z.object({
+  id: Text,
+  status: Text,
+  incomplete_details: z.object({ reason: Text }).nullish(),
+  output: z.array(Item),
+});
+const StreamEvent = z.object({ type: z.string(), response: z.unknown().optional(), item: z.unknown().optional() });
+
+const LAST_EVENTS = ['response.completed', 'response.incomplete', 'response.failed'];
+const CALLS = ['function_call', 'custom_tool_call', 'mcp_call'];
+
+/** OpenAI's Responses API. */
+export const openAiResponses: ChatFormat = {
+  versionAt: ['$.model', '$.response.model'],
+  // Left to itself, the API keeps every prompt for later retrieval.
+  fields: (messages, model) => ({ model, input: messages.flatMap(itemsOf), store: false }),
+  streaming: { stream: true },
+  readWhole,
+
+  readStream(bodies) {
+    const events = bodies.map((event) => expectShape(StreamEvent, event, 'a stream of response events'));
+    const last = events.findLast(({ type }) => LAST_EVENTS.includes(type));
+    if (!last) throw brokenStream();
+    // The last event repeats the whole output, except on servers that leave it to the items.
+    const items = events.filter(({ type }) => type === 'response.output_item.done').map(({ item }) => item);
+    const response = Object(last.response);
+    return readWhole(response.output?.length ? response : { ...response, output: items });
+  },
+};
+
+function readWhole(body: unknown): ChatMessage {
+  const { id, status, incomplete_details, output } = expectShape(Whole, body, 'a response with output');
+  if (status && status !== 'completed' && status !== 'incomplete')
+    throw new BadReply('error_reply', 'the response is not finished');
+  const parts = output.flatMap(({ type, content }) => (type === 'message' ? (content ?? []) : []));
+  const calls = output
+    .filter(({ type }) => CALLS.includes(type))
+    .map((item) => ({ name: item.name ?? '', arguments: textOf(item.arguments ?? item.input ?? '') }));
+  const reason = status === 'incomplete' ? (incomplete_details?.reason ?? 'length') : undefined;
+  return {
+    id,
+    content: parts.map(({ type, text, refusal }) => (type === 'output_text' ? text : refusal)).join(''),
+    calls,
+    ending: parts.some(({ type }) => type === 'refusal') ? 'refusal' : endingOf(reason, calls),
+  };
+}
+
+function textOf(value: unknown): string {
+  return typeof value === 'string' ? value : JSON.stringify(value);
+}
+
+function itemsOf(message: Message): unknown[] {
+  const { role } = message;
+  const content = Array.isArray(message.content)
+    ? partsOf(message).map((part) => partFor(role, part))
+    : message.content;
+  if (role === 'tool') return [{ type: 'function_call_output', call_id: message.tool_call_id, output: content ?? '' }];
+  const calls = callsOf(message).map(({ id, ...call }) => ({ type: 'function_call', call_id: id, ...call }));
+  return content === null ? calls : [{ role, content }, ...calls];
+}
+
+/** A part that is written for this API already is sent as it is. */
+function partFor(role: Message['role'], part: Record<string, unknown>): unknown {
+  if (part.type === 'text') return { ...part, type: role === 'assistant' ? 'output_text' : 'input_text' };
+  if (part.type !== 'image_url') return part;
+  const { url, detail = 'auto' } = Object(part.image_url);
+  return { type: 'input_image', image_url: url, detail };
+}
