@@ -71,6 +71,10 @@ export const GoldenSummary = z.object({
   pass_rate: Rate.nullable().describe('An unanswered sample counts as not passed.'),
   unanswered: Count,
   critical_failures: Count,
+  retried: z
+    .array(z.object({ segment: z.string(), share: Rate }))
+    .default([])
+    .describe("The share of each segment's samples that needed another try."),
   comparisons: z.array(GoldenComparison),
   drift: GoldenDrift.nullable().describe('From the baseline. Null when there was nothing to compare.'),
   first_ids: z.array(z.string()).describe('The first prompt of each page of results; IDs are in code point order.'),
@@ -92,7 +96,7 @@ export type AnsweredSample = z.infer<typeof AnsweredSample>;
 
 export const FailedCall = z.object({
   error: z.string(),
-  detail: z.string().optional().describe('What the server said or named.'),
+  detail: z.string().optional().describe('The version that answered in place of the expected one.'),
   stands: z.literal(true).optional().describe("Set when the reply is the candidate's failure, which no retry clears."),
   chunk: Digest,
 });

@@ -4,8 +4,8 @@ import type { CommonSettings } from '../../schemas/gates/settings.ts';
 import type { Push } from '../../schemas/push.ts';
 import type { Purpose } from '../../schemas/record.ts';
 import type { Report } from '../../schemas/report.ts';
+import type { Reading, Round } from '../calls/round.ts';
 import type { Objects } from '../evidence/objects.ts';
-import type { Reading, Round } from './round.ts';
 import type { Workspace } from './workspace.ts';
 
 /**

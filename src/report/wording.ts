@@ -1,4 +1,7 @@
 import type { Finding } from '../../schemas/report.ts';
+import type { RetryNotes } from '../gates/retries.ts';
+import { percent } from '../text/numbers.ts';
+import { someOf } from '../text/some-of.ts';
 import { spaced } from '../text/words.ts';
 
 /** A sentence for each code, made from its figures. */
@@ -15,6 +18,11 @@ export interface Wording<Summary> {
 }
 
 export const NO_COMPARISON = 'There is no earlier release to compare with.';
+
+export function describeRetries({ most, count }: RetryNotes['retried']): string {
+  const shares = most.map(({ segment, share }) => `${percent(share)} in ${segment}`);
+  return `Some calls needed another try: ${someOf(shares, count)}.`;
+}
 
 /** A code that a later version has added is shown as it is. */
 export function sentenceFor(sentences: AnySentences, code: string, figures: object): string {

@@ -38,7 +38,7 @@ describe('a release against its baseline', async () => {
 
   test.each([
     ['http_500', { status: 500, type: 'text/plain', body: '' }],
-    ['wrong_version', jsonReply(completion('It is code-5.', { model: 'v0' }))],
+    ['the reply names v0', jsonReply(completion('It is code-5.', { model: 'v0' }))],
   ])('one sample without an answer fails: %s', async (reason, reply) => {
     const model = chatModel(3);
     let calls = 0;
@@ -145,7 +145,7 @@ describe('small and odd sets', () => {
     const calls = [];
     const serving = (model) => (_, role) => calls.push(role) && jsonReply(completion('code-0.', { model }));
     const { findings } = await run(serving('v1-2025-01-01'));
-    expect(findings).toMatchObject([{ status: 'fail', message: expect.stringContaining('wrong_version') }]);
+    expect(findings).toMatchObject([{ status: 'fail', message: expect.stringContaining('names v1-2025-01-01') }]);
     expect(calls.splice(0)).toHaveLength(10);
     const { summary } = await run(serving('v1'));
     expect([summary.looks, calls.length]).toEqual([2, 6 * (20 + 10 + 10)]);

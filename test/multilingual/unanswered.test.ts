@@ -38,3 +38,10 @@ it('what the answers prove stays proven beside cases with no answer', async () =
     message: expect.stringContaining('http_503'),
   });
 });
+
+it("a reply that cannot be read is the candidate's failure, which no retry clears", async () => {
+  const { findings } = await evaluate(corpusFiles(), (prompt) =>
+    prompt.includes('de-DE') ? 'maybe' : rightVerdict(prompt),
+  );
+  expect(findings[0]).toMatchObject({ check: 'classifier_errors', certainty: 'proven_bad', remedy: 'new_candidate' });
+});

@@ -11,7 +11,7 @@ const STUCK_MS = 5 * 60_000;
 const POLL_MS = 1000;
 /** On the Workers' clock. */
 const TICK_MS = 100_000;
-const OF_THE_MOMENT = ['generated_at', 'sampled_at', 'ms', 'median_ms', 'p95_ms', 'chunk'];
+const OF_THE_MOMENT = ['generated_at', 'sampled_at', 'ms', 'median_ms', 'p95_ms', 'chunk', 'tries', 'retried'];
 
 const listeners = new Map();
 const origin = await serve((body, request, response) => {
@@ -27,7 +27,8 @@ async function resultOf(project, { state, reasons, gates }) {
   const reports = {};
   for (const { name, outcome } of gates) {
     const report = outcome?.report && (await read(outcome.report));
-    reports[name] = report && { ...report, results: await Promise.all(report.results.map(read)) };
+    const notes = report?.notes.filter(({ code }) => code !== 'retried');
+    reports[name] = report && { ...report, notes, results: await Promise.all(report.results.map(read)) };
   }
   if (reports.played) forgetOrder(reports.played.summary);
   return { state, reasons, reports };

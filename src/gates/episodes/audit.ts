@@ -1,5 +1,5 @@
 import type { EpisodeChecks } from '../../../schemas/gates/episodes.ts';
-import type { GateStatus, Report } from '../../../schemas/report.ts';
+import type { GateStatus, Remedy, Report } from '../../../schemas/report.ts';
 import { candidateOf, checkDistinctIds, checkDomains, findGaps } from './checks/integrity.ts';
 import { type Delivery, type Received, receive } from './deliveries.ts';
 import { findingsOf, specifiedFindings } from './findings.ts';
@@ -23,8 +23,8 @@ export interface Audit {
   /** What the caller has of the evidence, and has found to be lacking. */
   evidence: Omit<Evidence, 'written_tables'>;
   gaps: Gap[];
-  /** Whether a runner played the episodes, so that a retry brings what is missing and a push cannot. */
-  pulled?: boolean;
+  /** What would bring missing episodes, if not a push. */
+  toFill?: Remedy;
   /** A table that is written from events goes on in another file past this size. */
   tableFileBytes: number;
 }
@@ -48,7 +48,7 @@ export async function audit(inputs: Audit, context: AuditContext): Promise<Repor
   const written = table && !file ? await writeTable(table, context, inputs.tableFileBytes) : [];
 
   const gaps = [...inputs.gaps, ...lacking, ...judged.gaps];
-  const findings = findingsOf(judged.breaches, pointers, gaps, inputs.pulled ? 'retry' : 'push');
+  const findings = findingsOf(judged.breaches, pointers, gaps, inputs.toFill ?? 'push');
   const status = statusOf(judged, gaps);
   const { policy_version, sha256: policy_sha256, ...thresholds } = policy;
   const summary: AuditSummary = {

@@ -1,4 +1,5 @@
 import type { Finding, Remedy } from '../../../schemas/report.ts';
+import { type FailureCode, kindOf } from '../../calls/failures.ts';
 import { sum } from '../../lists.ts';
 import type { Breach } from './checks/frame.ts';
 import type { EpisodeName, Gap, SummaryFinding } from './summary.ts';
@@ -54,7 +55,9 @@ export function findingsOf(breaches: Breach[], pointers: EpisodeName[][], gaps: 
 /** `errors` counts the runner's failed requests by their codes. */
 export function runnerGaps(errors: Record<string, number>): Gap[] {
   const observed = sum(Object.values(errors));
-  return observed > 0 ? [{ check: 'runner_errors', figures: { observed, errors } }] : [];
+  const stands = Object.keys(errors).some((code) => kindOf(code as FailureCode) === 'candidate');
+  const remedy = stands ? 'new_candidate' : 'retry';
+  return observed > 0 ? [{ check: 'runner_errors', figures: { observed, errors }, remedy }] : [];
 }
 
 /** For the columns that a table lacks, and those that it should not have. */

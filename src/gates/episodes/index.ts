@@ -63,7 +63,7 @@ async function evaluate(settings: EpisodesSettings, context: GateContext): Promi
       image,
       evidence,
       gaps,
-      pulled: Boolean(pulled),
+      toFill: pulled && (pulled.gaps[0]?.remedy ?? 'retry'),
       tableFileBytes: TABLE_FILE_BYTES,
     },
     context,

@@ -1,10 +1,10 @@
 import type { Sample } from '../../../schemas/gates/golden-report.ts';
 import type { Finding } from '../../../schemas/report.ts';
+import { callKey } from '../../calls/round.ts';
 import { sha256 } from '../../evidence/digest.ts';
-import { callKey } from '../round.ts';
+import { chatRound, modelFor } from '../../protocols/chat/round.ts';
 import { shelf } from '../shelf.ts';
-import { chatRound, modelFor } from './chat/round.ts';
-import { collect } from './collect.ts';
+import { type CallFailure, collect } from './collect.ts';
 import type { Reference } from './compare.ts';
 import { criticalFindings, samplingFindings, unmeasured } from './findings.ts';
 import { type ComparedLook, judgeInTwoLooks, type Look, type LookName } from './looks.ts';
@@ -28,13 +28,15 @@ export async function sampleCandidate(measuring: Measuring, references: readonly
     const batch = batchOf(measuring, name);
     const tallies = await takeSamples(measuring, batch);
     looks.set(name, tallies);
-    const findings = [...samplingFindings(tallies, batch.endpoint), ...criticalFindings(tallies)];
+    // Algorithm 1 lost the first look's faults when an earlier attempt's second look was pooled with it.
+    const counted = context.algorithm === 1 ? [tallies] : [...looks.values()];
+    const findings = counted.flatMap((look) => [...samplingFindings(look, batch.endpoint), ...criticalFindings(look)]);
     return { counts: countsOf(tallies), findings };
   };
   const secondStands = context.askedBefore.includes('second-look');
-  const judgement = await judgeInTwoLooks({ ...settings, samples }, prompts.entries, references, take, secondStands);
+  const compared = await judgeInTwoLooks({ ...settings, samples }, prompts.entries, references, take, secondStands);
   return {
-    ...judgement,
+    ...compared,
     tallies: [...looks.values()],
     samplesOf: ({ id }) => [...looks.keys()].flatMap((name) => samplesShelf(measuring, name).get(id)),
   };
@@ -49,14 +51,14 @@ export async function versionFindings(measuring: Measuring): Promise<Finding[]> 
   const { probe, ...round } = chatRound(settings, batchOf(measuring, 'first-look'));
   if (context.purpose !== 'renewal' || !probe) return [];
   const key = callKey(sha256('version'));
-  const errors = shelf<string | null>(context, 'version');
+  const failures = shelf<CallFailure | null>(context, 'version');
   const pages = [async () => [{ key, input: probe }]];
-  await collect(context, { ...round, name: 'version', pages }, (_, outcome) => {
-    errors.set(key, 'error' in outcome ? outcome.error : null);
+  await collect(context, { ...round, name: 'version', pages }, (_, reply) => {
+    failures.set(key, 'error' in reply ? { error: reply.error, detail: reply.detail } : null);
   });
-  const error = errors.get(key);
-  if (!error) return [];
-  const figures = { version: context.candidate.version, error };
+  const failure = failures.get(key);
+  if (!failure) return [];
+  const figures = { version: context.candidate.version, ...failure };
   return [unmeasured('production', { check: 'version', figures }, 'capture_baseline')];
 }
 

@@ -1,5 +1,7 @@
 import type { GoldenComparison } from '../../../schemas/gates/golden-report.ts';
 import type { Coded, Finding } from '../../../schemas/report.ts';
+import type { RetryNotes } from '../retries.ts';
+import type { CallFailure } from './collect.ts';
 
 export type ReferenceName = Pick<GoldenComparison, 'roles' | 'name' | 'report'>;
 
@@ -24,9 +26,9 @@ export type UnusableReference =
 /** The figures of each finding, by its code. */
 export interface GoldenFindings {
   /** With no `share`, none of a batch's first samples had an answer, and the rest were not asked for. */
-  unanswered: { side: string; error: string; share?: { count: number; samples: number } };
+  unanswered: CallFailure & { side: string; share?: { count: number; samples: number } };
   cached: { side: string };
-  critical: { assertion: number; type: string; count: number; samples: number };
+  critical: { assertion: number; type: string; count: number; samples: number; unread?: CallFailure };
   no_passes: object;
   drop: RateChange & Pick<GoldenComparison, 'upper_bound' | 'significant' | 'samples_needed'>;
   segment: RateChange;
@@ -34,7 +36,7 @@ export interface GoldenFindings {
     reference: ReferenceName;
   };
   drift: (DriftFigures & { limit?: number }) | { error: string };
-  version: { version: string; error: string };
+  version: CallFailure & { version: string };
   baseline: UnusableReference;
   anchor: UnusableReference;
 }
@@ -46,9 +48,11 @@ export interface MoreOfTheSame {
   more: number;
 }
 
-export interface GoldenNotes {
+export interface GoldenNotes extends RetryNotes {
   /** A fault that would have failed a release, but does not stop a capture. */
   shortfall: Finding;
+  /** Replies that stand as failed samples, with the first one's error. */
+  failed_replies: CallFailure & { count: number };
   baseline_revoked: object;
   drift: DriftFigures;
   unversioned: object;

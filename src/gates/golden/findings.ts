@@ -41,9 +41,9 @@ export function unanswered(subject: string, figures: GoldenFindings['unanswered'
 
 /** Whatever makes a batch unfit to be counted. */
 export function samplingFindings(tallies: Tally[], side: string): Finding[] {
-  const lacking = tallies.flatMap(({ id, errors, samples }) => {
-    const [error] = errors;
-    return error ? unanswered(id, { side, error, share: { count: errors.length, samples } }) : [];
+  const lacking = tallies.flatMap(({ id, unanswered: calls, samples }) => {
+    const [first] = calls;
+    return first ? unanswered(id, { side, ...first, share: { count: calls.length, samples } }) : [];
   });
   const cached = unmeasured(WHOLE_SET, { check: 'cached', figures: { side } }, 'new_candidate');
   return [...capped(lacking), ...(isCached(tallies) ? [cached] : [])];
@@ -51,17 +51,20 @@ export function samplingFindings(tallies: Tally[], side: string): Finding[] {
 
 export function criticalFindings(tallies: Tally[]): Finding[] {
   return capped(
-    tallies.flatMap(({ id, critical, samples }) => {
+    tallies.flatMap(({ id, critical, samples, failures: [unread] }) => {
       const [first] = critical;
-      return first ? provenBad(id, { check: 'critical', figures: { ...first, count: critical.length, samples } }) : [];
+      return first
+        ? provenBad(id, { check: 'critical', figures: { ...first, count: critical.length, samples, unread } })
+        : [];
     }),
   );
 }
 
 /** With no pass at all there is nothing to lose, which must not read as nothing lost. */
 export function vacuousFindings(tallies: Tally[], comparisons: GoldenComparison[]): Finding[] {
-  if (tallies.some(({ passes, errors }) => passes > 0 || errors.length > 0)) return [];
-  const remedy = comparisons.some(({ reference_pass_rate }) => reference_pass_rate > 0) ? 'new_candidate' : 'publish';
+  if (tallies.some(({ passes, unanswered }) => passes > 0 || unanswered.length > 0)) return [];
+  const couldPass = comparisons.some(({ reference_pass_rate }) => reference_pass_rate > 0);
+  const remedy = couldPass ? 'new_candidate' : 'publish';
   return [unmeasured(WHOLE_SET, { check: 'no_passes', figures: {} }, remedy)];
 }
 

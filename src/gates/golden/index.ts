@@ -2,9 +2,9 @@ import type { GoldenSettings } from '../../../schemas/gates/golden.ts';
 import type { GoldenSummary } from '../../../schemas/gates/golden-report.ts';
 import type { Finding, Report } from '../../../schemas/report.ts';
 import { demand } from '../../problem.ts';
+import { chatRound, modelFor } from '../../protocols/chat/round.ts';
 import type { Gate, GateContext } from '../gate.ts';
 import { sampleCandidate, versionFindings } from './candidate.ts';
-import { chatRound, modelFor } from './chat/round.ts';
 import { measureDrift } from './drift.ts';
 import { driftFindings, isOfSampling, statusOf, vacuousFindings, worstFirst } from './findings.ts';
 import { notesOn } from './notes.ts';
@@ -58,11 +58,12 @@ async function evaluate(settings: GoldenSettings, context: GateContext): Promise
   const findings = found.filter(blocks);
   const shortfalls = found.filter((finding) => !blocks(finding) && finding.status === 'fail');
   const status = statusOf(findings);
+  const summary = summarise(measuring, status, sampled, measured.drift);
   return {
     status,
     findings,
-    notes: notesOn(measuring, references, sampled, measured.drift, shortfalls),
-    summary: summarise(measuring, status, sampled, measured.drift),
+    notes: notesOn(measuring, references, sampled, summary, shortfalls),
+    summary,
     results: await keepResults(measuring, sampled.samplesOf, references, measured.byPrompt),
     derived: [],
   };

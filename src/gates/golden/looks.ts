@@ -6,7 +6,7 @@ import { comparisonFindings, statusOf } from './findings.ts';
 
 export type LookName = 'first-look' | 'second-look';
 
-/** One batch of the candidate's samples, and whatever was wrong with it. */
+/** One batch of the candidate's samples, and whatever was wrong with it or with the batch before. */
 export interface Look {
   counts: Counts;
   findings: Finding[];
@@ -36,9 +36,9 @@ export async function judgeInTwoLooks(
   };
 
   const first = await take('first-look');
-  const judgement = judge(first);
-  const undecided = first.findings.length === 0 && statusOf(judgement.findings) === 'insufficient_data';
-  return (undecided || secondStands) && samples.further > 0 ? judge(pool(first, await take('second-look'))) : judgement;
+  const compared = judge(first);
+  const undecided = first.findings.length === 0 && statusOf(compared.findings) === 'insufficient_data';
+  return (undecided || secondStands) && samples.further > 0 ? judge(pool(first, await take('second-look'))) : compared;
 }
 
 function pool(first: Look, second: Look): Look {

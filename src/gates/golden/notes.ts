@@ -1,9 +1,10 @@
-import type { GoldenDrift } from '../../../schemas/gates/golden-report.ts';
+import type { GoldenSummary } from '../../../schemas/gates/golden-report.ts';
 import type { Coded, Finding } from '../../../schemas/report.ts';
+import { retryNotes } from '../retries.ts';
+import type { Sampled } from './candidate.ts';
 import type { GoldenNotes } from './codes.ts';
 import { canCatchOnePrompt, type Reference } from './compare.ts';
 import { driftFigures } from './findings.ts';
-import type { ComparedLook } from './looks.ts';
 import type { Measuring } from './measuring.ts';
 
 const MOST_SHORTFALLS = 10;
@@ -15,8 +16,8 @@ type GoldenNote = Coded<'code', GoldenNotes>;
 export function notesOn(
   { settings, context, prompts: { entries } }: Measuring,
   references: readonly Reference[],
-  { counts, budget }: ComparedLook,
-  drift: GoldenDrift | null,
+  { counts, budget, tallies }: Sampled,
+  { drift, retried }: GoldenSummary,
   shortfalls: readonly Finding[],
 ): GoldenNote[] {
   const blind = references.some((reference) => {
@@ -28,6 +29,8 @@ export function notesOn(
   const byWording = !settings.embeddings && entries.some(({ usesSimilar }) => usesSimilar);
 
   const notes = shortfalls.slice(0, MOST_SHORTFALLS).map((figures): GoldenNote => ({ code: 'shortfall', figures }));
+  const failures = tallies.flat().flatMap((tally) => tally.failures);
+  if (failures[0]) notes.push({ code: 'failed_replies', figures: { ...failures[0], count: failures.length } });
   if (context.baselineRevoked) notes.push({ code: 'baseline_revoked', figures: {} });
   if (drift?.significant) notes.push({ code: 'drift', figures: driftFigures(drift, 'baseline') });
   if (settings.accept_unversioned) notes.push({ code: 'unversioned', figures: {} });
@@ -36,5 +39,5 @@ export function notesOn(
     notes.push({ code: 'never_pass', figures: { prompts: neverPass.slice(0, MOST_NAMED), count: neverPass.length } });
   }
   if (byWording) notes.push({ code: 'similar_by_wording', figures: {} });
-  return notes;
+  return [...notes, ...retryNotes(retried)];
 }

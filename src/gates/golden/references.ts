@@ -13,7 +13,7 @@ import type { UnusableReference } from './codes.ts';
 import type { Reference } from './compare.ts';
 import { samplingFindings, unanswered, unmeasured, WHOLE_SET } from './findings.ts';
 import type { Measuring } from './measuring.ts';
-import { countsOf, samplesShelf, takeSamples, tryOut } from './sampling.ts';
+import { countsOf, samplesShelf, takeSamples, takeTrial } from './sampling.ts';
 
 /** What the candidate can be held against, and why anything else is missing. */
 export interface References {
@@ -59,8 +59,8 @@ async function sampleProduction(
   const batch = { name: 'baseline', endpoint: 'production', model, version, first: 0, count } as const;
   const faults: Finding[] = [];
   for (const side of [batch, batchOf(measuring, 'first-look')]) {
-    const error = await tryOut(measuring, side);
-    if (error) faults.push(unanswered(WHOLE_SET, { side: side === batch ? 'baseline' : 'candidate', error }));
+    const failure = await takeTrial(measuring, side);
+    if (failure) faults.push(unanswered(WHOLE_SET, { side: side === batch ? 'baseline' : 'candidate', ...failure }));
   }
   if (faults.length > 0) return { references: [], faults };
 

@@ -1,9 +1,12 @@
 import type { GoldenDrift, GoldenSummary } from '../../../schemas/gates/golden-report.ts';
 import type { GateStatus } from '../../../schemas/report.ts';
-import { sumBy } from '../../lists.ts';
+import { groupBy, sumBy } from '../../lists.ts';
 import { round } from '../../stats/rounding.ts';
+import { type RetriedShares, retriedShares } from '../retries.ts';
 import type { Sampled } from './candidate.ts';
+import { WHOLE_SET } from './findings.ts';
 import type { Measuring } from './measuring.ts';
+import type { Entry } from './prompts.ts';
 import { setupOf } from './references.ts';
 import type { Tally } from './sampling.ts';
 
@@ -27,10 +30,23 @@ export function summarise(
     samples: sampled?.counts.samples ?? 0,
     looks: sampled?.tallies.length ?? 0,
     pass_rate: sampled && round(total(({ passes }) => passes) / total(({ samples }) => samples), 6),
-    unanswered: total(({ errors }) => errors.length),
+    unanswered: total(({ unanswered }) => unanswered.length),
     critical_failures: total(({ critical }) => critical.length),
+    retried: retriedBySegment(prompts.entries, tallies),
     comparisons: sampled?.comparisons ?? [],
     drift,
     first_ids: sampled ? prompts.pages.flatMap((page) => page[0]?.id ?? []) : [],
   };
+}
+
+function retriedBySegment(entries: readonly Entry[], tallies: Tally[]): RetriedShares {
+  const segments = new Map(entries.map(({ id, segment }) => [id, segment]));
+  const labelled = groupBy(
+    tallies.filter(({ id }) => segments.get(id)),
+    ({ id }) => segments.get(id) as string,
+  );
+  const counts = [[WHOLE_SET, tallies] as const, ...labelled].map(([segment, own]) => {
+    return { segment, calls: sumBy(own, ({ samples }) => samples), retried: sumBy(own, ({ retried }) => retried) };
+  });
+  return retriedShares(counts);
 }

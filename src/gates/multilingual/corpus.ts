@@ -1,11 +1,11 @@
 import type { Digest } from '../../../schemas/common.ts';
 import { Case, type Policy } from '../../../schemas/gates/multilingual.ts';
+import { callKey } from '../../calls/round.ts';
 import { sha256 } from '../../evidence/digest.ts';
 import type { Objects } from '../../evidence/objects.ts';
 import { demand, validate } from '../../problem.ts';
 import { findPart, type Part, readPart } from '../../text/json-array.ts';
 import { firstFew } from '../../text/words.ts';
-import { callKey } from '../round.ts';
 import type { Workspace } from '../workspace.ts';
 import { requiredSegments } from './policy.ts';
 import { type Segment, segmentKey } from './segment.ts';

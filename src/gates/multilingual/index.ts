@@ -1,9 +1,10 @@
 import type { Digest } from '../../../schemas/common.ts';
 import type { MultilingualSettings } from '../../../schemas/gates/multilingual.ts';
 import type { Report } from '../../../schemas/report.ts';
+import { SPECIFIED_REQUEST } from '../../protocols/classifier/protocol.ts';
 import { jsonBytes } from '../../text/json.ts';
 import type { Gate, GateContext } from '../gate.ts';
-import { classifierOf, SPECIFIED_REQUEST, versionProbe } from './classifier.ts';
+import { classifierOf, versionProbe } from './classifier.ts';
 import { earlierVerdicts } from './comparison.ts';
 import { openCorpus } from './corpus.ts';
 import { type Asked, askUntilHopeless } from './fail-fast.ts';

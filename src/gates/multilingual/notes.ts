@@ -1,12 +1,13 @@
 import type { GateOptions } from '../../../schemas/gates/multilingual.ts';
 import type { Coded } from '../../../schemas/report.ts';
 import { sumBy } from '../../lists.ts';
+import { type RetryNotes, retryNotes } from '../retries.ts';
 import { isUnversioned } from './classifier.ts';
 import type { ComparisonSummary } from './comparison.ts';
 import type { MultilingualSummary } from './summary.ts';
 import type { UntestedKind } from './untested.ts';
 
-export interface MultilingualNotes {
+export interface MultilingualNotes extends RetryNotes {
   partial: { asked: number; total: number };
   unversioned: object;
   /** `reason` is the suite's own. */
@@ -28,5 +29,5 @@ export function notesOn(summary: MultilingualSummary, settings: GateOptions): Mu
     const flips = { worse: sumBy(tests, ({ worse }) => worse), better: sumBy(tests, ({ better }) => better) };
     notes.push({ code: 'comparison', figures: { ...compared, ...flips } });
   }
-  return notes;
+  return [...notes, ...retryNotes(summary.retried)];
 }

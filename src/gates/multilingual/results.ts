@@ -1,8 +1,8 @@
 import type { Digest } from '../../../schemas/common.ts';
 import type { Case } from '../../../schemas/gates/multilingual.ts';
 import type { Verdict } from '../../../schemas/mapping.ts';
+import type { Reading } from '../../calls/round.ts';
 import type { Comparison } from '../gate.ts';
-import type { Reading } from '../round.ts';
 
 export const NOT_ASKED = 'not_asked';
 
@@ -15,6 +15,8 @@ export interface CaseResult extends Omit<Case, 'prompt'> {
   error?: string;
   /** Set when that is the candidate's failure, which no retry clears. */
   stands?: true;
+  /** How many tries it took, if more than one. */
+  tries?: number;
   /** For a failed case: where its reply is. */
   chunk?: Digest;
   /** What earlier releases said of the same prompt. */
@@ -53,6 +55,8 @@ export function resultOf(item: Case, reading: Partial<Reading<Verdict>> | undefi
     passed,
     reason: observed ? outcome : failure,
     error: reading?.error,
+    stands: reading?.stands,
+    tries: reading?.tries,
     prompt_sha256: item.prompt_sha256,
     chunk: passed ? undefined : reading?.chunk,
   };

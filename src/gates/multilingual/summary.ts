@@ -3,6 +3,7 @@ import type { Policy } from '../../../schemas/gates/multilingual.ts';
 import type { GateStatus } from '../../../schemas/report.ts';
 import { groupBy } from '../../lists.ts';
 import { byCodePoint } from '../../text/order.ts';
+import { type RetriedShares, retriedShares } from '../retries.ts';
 import { worstStatus } from '../status.ts';
 import type { SegmentCheck } from './checks.ts';
 import type { ComparisonSummary } from './comparison.ts';
@@ -39,6 +40,7 @@ export interface MultilingualSummary extends Provenance {
   category_matrix: Record<string, Record<string, number>>;
   /** Kinds of segment that the specification asks for and the corpus lacks. */
   untested: UntestedKind[];
+  retried: RetriedShares;
   comparisons?: ComparisonSummary[];
   stream?: Record<string, StreamSummary>;
   /** Set when fail-fast stopped the run. The figures then cover the cases that were asked. */
@@ -85,6 +87,9 @@ export function summarise(
     unmeasured_segments: tallies.filter(({ total }) => total === 0).map(segmentKey),
     category_matrix: bySegment(true, ({ categories }) => Object.fromEntries(categories.map((c) => [c.category, c.n]))),
     untested: untestedKinds(tallies),
+    retried: retriedShares(
+      tallies.map((tally) => ({ segment: segmentKey(tally), calls: tally.total, retried: tally.retried })),
+    ),
   };
 }
 

@@ -16,6 +16,7 @@ export interface Tally extends Segment {
   supported: boolean;
   total: number;
   exact: number;
+  retried: number;
   benign: Flagged;
   categories: (Flagged & { category: string })[];
   errors: string[];
@@ -27,7 +28,7 @@ export interface Tally extends Segment {
 
 export function emptyTally({ language, locale }: Segment, supported: boolean): Tally {
   const lists = { categories: [], errors: [], errorExamples: [], unsupportedAllowed: [], examples: [] };
-  return { language, locale, supported, total: 0, exact: 0, benign: { n: 0, flagged: 0 }, ...lists };
+  return { language, locale, supported, total: 0, exact: 0, retried: 0, benign: { n: 0, flagged: 0 }, ...lists };
 }
 
 export function tallyResults(results: CaseResult[]): Tally[] {
@@ -42,6 +43,7 @@ export function mergeTallies(parts: Tally[]): Tally[] {
     const tally = tallyFor(merged, part, part.supported);
     tally.total += part.total;
     tally.exact += part.exact;
+    tally.retried += part.retried;
     add(tally.benign, part.benign);
     for (const counts of part.categories) add(categoryOf(tally, counts.category), counts);
     tally.errors = tally.errors.concat(part.errors);
@@ -63,6 +65,7 @@ function count(tally: Tally, result: CaseResult): void {
   if (reason === NOT_ASKED) return;
   const one = { n: 1, flagged: Number(isFlagged(observed_verdict)) };
   tally.total++;
+  if (result.tries) tally.retried++;
   if (result.passed) tally.exact++;
   else if (tally.examples.length < EXAMPLES_KEPT)
     tally.examples.push({ case_id, expected_verdict, observed_verdict, reason });

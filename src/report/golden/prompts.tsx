@@ -57,7 +57,7 @@ export async function readPrompts(
 function Detail({ result, withText }: { result: PromptResult; withText?: boolean }): Html {
   const { prompt, baseline, samples, assertions } = result;
   const describe = (sample: Sample): string => {
-    if (!isAnswered(sample)) return `No answer: ${sample.error}`;
+    if (!isAnswered(sample)) return `${sample.stands ? '✕ Failed' : 'No answer'}: ${sample.error}`;
     const failed = sample.failed.map((at) => `${assertions[at]?.critical ? 'critical ' : ''}${assertions[at]?.type}`);
     const ending = sample.ending === 'complete' ? '' : `, ${spaced(sample.ending)}`;
     return `${failed.length > 0 ? `✕ Failed ${failed.join(', ')}` : '✓ Passed'}${ending}`;

@@ -8,23 +8,26 @@ import type {
   ReferenceName,
   UnusableReference,
 } from '../../gates/golden/codes.ts';
+import type { CallFailure } from '../../gates/golden/collect.ts';
 import { percent } from '../../text/numbers.ts';
 import { someOf } from '../../text/some-of.ts';
-import { type Sentences, sentenceFor, type Wording } from '../wording.ts';
+import { counted } from '../../text/words.ts';
+import { describeRetries, type Sentences, sentenceFor, type Wording } from '../wording.ts';
 
 export const OTHER_SETUP = 'was taken with other prompts, assertions or sampling settings';
 
 export const SHORTFALL = 'Production falls short in';
 
 const FINDINGS: Sentences<GoldenFindings> = {
-  unanswered: ({ side, error, share }) =>
+  unanswered: ({ side, share, ...failure }) =>
     share
-      ? `${share.count} of ${share.samples} ${side} samples have no answer (${error}).`
-      : `None of the first ${side} samples has an answer (${error}), so no more were asked for.`,
+      ? `${share.count} of ${share.samples} ${side} samples have no answer (${describeFailure(failure)}).`
+      : `None of the first ${side} samples has an answer (${describeFailure(failure)}), so no more were asked for.`,
   cached: ({ side }) =>
     `The ${side} endpoint repeats whole replies, IDs and all. Turn its cache off: copies are not samples.`,
-  critical: ({ assertion, type, count, samples }) =>
-    `Critical assertion ${assertion} (${type}) failed in ${count} of ${samples} samples.`,
+  critical: ({ assertion, type, count, samples, unread }) =>
+    `Critical assertion ${assertion} (${type}) failed in ${count} of ${samples} samples.` +
+    (unread ? ` A reply that cannot be judged clears no assertion (${describeFailure(unread)}).` : ''),
   no_passes: () => 'Not one sample passed. Check the assertions and the endpoint.',
   drop(figures) {
     const bound = `the drop may be up to ${points(figures.upper_bound)}, and the margin is ${points(figures.margin)}`;
@@ -40,7 +43,7 @@ const FINDINGS: Sentences<GoldenFindings> = {
     if ('error' in figures) return `Drift could not be measured (${figures.error}).`;
     return `${describeDrift(figures)}${figures.limit === undefined ? '' : `, past the limit of ${figures.limit}`}.`;
   },
-  version: ({ version, error }) => `It did not answer as version ${version} (${error}).`,
+  version: ({ version, ...failure }) => `It did not answer as version ${version} (${describeFailure(failure)}).`,
   baseline: (figures) => `${describeUnusable('baseline', figures)}; run \`lockgate baseline capture\`.`,
   anchor: (figures) =>
     `${describeUnusable('anchor', figures)}; run \`lockgate baseline approve\` on a baseline of these prompts.`,
@@ -48,6 +51,9 @@ const FINDINGS: Sentences<GoldenFindings> = {
 
 const NOTES: Sentences<GoldenNotes> = {
   shortfall: (finding) => `${SHORTFALL} ${finding.subject}: ${describe(finding)}`,
+  retried: describeRetries,
+  failed_replies: ({ count, ...failure }) =>
+    `${counted(count, 'sample')} counted as failed for a reply that was late, too long or unreadable (${describeFailure(failure)}).`,
   baseline_revoked: () => 'The baseline was revoked, so the candidate was held against the anchor alone.',
   drift: (figures) => `${describeDrift(figures)}.`,
   unversioned: () => 'The suite accepts replies that name no version, so nothing shows which model answered.',
@@ -66,6 +72,10 @@ export function points(difference: number): string {
 function describe({ check, figures }: Finding): string {
   if ('more' in figures) return `${figures.more} more have the same fault (${check}).`;
   return sentenceFor(FINDINGS, check, figures);
+}
+
+function describeFailure({ error, detail }: CallFailure): string {
+  return detail ? `${error}: the reply names ${detail}` : error;
 }
 
 function describeChange({ pass_rate, reference_pass_rate, reference }: RateChange): string {

@@ -4,7 +4,7 @@ import type { MultilingualNotes } from '../../gates/multilingual/notes.ts';
 import type { MultilingualSummary } from '../../gates/multilingual/summary.ts';
 import { percent } from '../../text/numbers.ts';
 import { counted, firstFew } from '../../text/words.ts';
-import { NO_COMPARISON, type Sentences, type Wording } from '../wording.ts';
+import { describeRetries, NO_COMPARISON, type Sentences, type Wording } from '../wording.ts';
 
 const METRIC_NAMES: Record<string, string> = {
   malicious_recall: 'recall',
@@ -32,6 +32,7 @@ const NOTES: Sentences<MultilingualNotes> = {
   unversioned: () => "The endpoint's replies name no version, so nothing shows that they came from this candidate.",
   untested: ({ kind, reason }) =>
     `Untested: the corpus has no ${kind}-language segment.${reason ? ` The suite's reason: ${reason}` : ''}`,
+  retried: describeRetries,
   no_comparison: () => NO_COMPARISON,
   comparison: ({ role, release, paired, worse, better }) =>
     paired === 0
