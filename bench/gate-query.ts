@@ -74,7 +74,7 @@ function publishGates(gates) {
   writeFileSync(home.config, stringify({ project: 'bench', gates }));
   return publish(home);
 }
-const submit = (id) => client.call('submit', { id, body: { version: 'v1', digest: `sha256:${sha256(id)}` } });
+const submit = (id) => client.call('submit', { id, body: { version: id, digest: `sha256:${sha256(id)}` } });
 // The cheapest gate that still goes through a run, a record and the verifier.
 const trivial = { name: 'agent', kind: 'episodes', not_applicable: 'It is a benchmark.' };
 const release = async (at) => follow(client, (await submit(`r${at}`)).release, { quiet: true });

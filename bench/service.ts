@@ -26,7 +26,7 @@ async function measure(deployment, size) {
   write('lockgate.yaml', stringify({ project: 'bench', url: deployment.url, gates: [gate] }));
   write('prompts.csv', ['prompt,locale,label', ...rows].join('\n'));
 
-  const candidate = (id) => ({ version: 'v1', digest: `sha256:${sha256(id)}` });
+  const candidate = (id) => ({ version: id, digest: `sha256:${sha256(id)}` });
   const times = { publish: await run('publish') };
   await client.call('submit', { id: 'a', body: candidate('a') });
   await follow(client, 'a');
@@ -48,7 +48,7 @@ async function measure(deployment, size) {
   times['retry --wait, with no calls'] = await run('retry a --wait');
   await run(`promoted a --digest ${candidate('a').digest}`);
   times['release --wait, with a comparison'] = await run(
-    `release b --version v1 --digest ${candidate('b').digest} --wait`,
+    `release b --version b --digest ${candidate('b').digest} --wait`,
   );
   return times;
 }

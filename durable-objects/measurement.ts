@@ -96,7 +96,7 @@ export class Measurement {
   /** Returns the time until the next slice, or nothing once the project has the record. */
   async advance(): Promise<number | undefined> {
     const { attempt, settings } = this.job;
-    if (hasPassed(later(attempt.started_at, settings.limits.deadline), Date.now())) {
+    if (hasPassed(this.job.deadline ?? later(attempt.started_at, settings.limits.deadline), Date.now())) {
       const waiting = this.#waiting ? `, ${this.#activity(0)}` : '';
       this.stop('error', `the run passed its deadline of ${settings.limits.deadline}${waiting}`);
     }

@@ -12,20 +12,21 @@ import { openTrust, type Signed, sign } from '../src/evidence/signed.ts';
 import { authorise, checkSuccessor } from '../src/evidence/trust.ts';
 import { demand } from '../src/problem.ts';
 import { checkDates } from '../src/releases/admission.ts';
-import { answerGate, statusOf } from '../src/releases/answer.ts';
-import type { Release } from '../src/releases/release.ts';
-import { expiryOf } from '../src/releases/standing.ts';
+import type { EvaluationProgress } from '../src/releases/evaluation.ts';
+import { summaryOf } from '../src/report/answer.ts';
 import { Signal } from '../src/signal.ts';
-import { timeOf } from '../src/time.ts';
+import { expiryOf, timeOf } from '../src/time.ts';
 import { Alarm } from './alarm.ts';
 import { bucketOf, type Env, evaluatorKeyOf } from './env.ts';
 import { tickPost } from './pipelines/chores.ts';
 import { Pipelines } from './pipelines/pipelines.ts';
+import { answersOf } from './project/answers.ts';
 import { Baselines, followProduction } from './project/baselines.ts';
 import { doChores } from './project/chores.ts';
 import { Evaluations, type FinishedAttempt } from './project/evaluations.ts';
 import { promote } from './project/promotions.ts';
-import { admit, commitTrust, DECISIONS, EXCEPTIONS, type Intake, PUSHES, SUITES } from './project/statements.ts';
+import { pushIntake } from './project/pushes.ts';
+import { admit, commitTrust, DECISIONS, EXCEPTIONS, type Intake, SUITES } from './project/statements.ts';
 import { rootKeyOf } from './settings.ts';
 import { Ledger } from './stores/ledger.ts';
 import type { Listing } from './stores/releases.ts';
@@ -53,8 +54,7 @@ export class Project extends DurableObject<Env> {
 
   gate(tokenHash: Digest, id: string, digest?: string): GateAnswer {
     this.authorise(tokenHash, ['gate']);
-    const [release, decision] = this.#ledger.releases.withDecision(id);
-    return answerGate(this.#ledger.factsOf(release, Date.now(), decision), digest);
+    return answersOf(this.#ledger, this.env).gate(id, Date.now(), digest);
   }
 
   async putTrust(project: string, envelope: Envelope): Promise<Published> {
@@ -99,7 +99,7 @@ export class Project extends DurableObject<Env> {
   }
 
   async addPush(envelope: Envelope): Promise<Digest> {
-    return (await this.#admit(PUSHES, envelope)).object;
+    return (await this.#admit(await pushIntake(envelope, this.#ledger, this.env), envelope)).object;
   }
 
   async addDecision(envelope: Envelope): Promise<Digest> {
@@ -128,7 +128,7 @@ export class Project extends DurableObject<Env> {
 
   promote(id: string, digest: string): ReleaseStatus {
     try {
-      return this.#statusOf(promote(this.#ledger, id, digest, Date.now()));
+      return this.#statusOf(promote(this.#ledger, this.env, id, digest, Date.now()));
     } finally {
       this.#changed();
     }
@@ -154,7 +154,7 @@ export class Project extends DurableObject<Env> {
   decision(id: string): DecisionSummary {
     const decision = this.#ledger.releases.decision(this.#ledger.releases.get(id).decision);
     demand(decision, `the release ${id} has no decision yet`, 'not_found');
-    return decision;
+    return summaryOf(decision);
   }
 
   baselines({ gate, only, limit }: PartOf<'listBaselines', 'query'>): Outline {
@@ -203,13 +203,13 @@ export class Project extends DurableObject<Env> {
     return signed;
   }
 
-  #after(release: Release): ReleaseStatus {
+  #after(release: EvaluationProgress): ReleaseStatus {
     if (release.stage === 'running') this.#changed();
     return this.#statusOf(release);
   }
 
-  #statusOf(release: Release): ReleaseStatus {
-    return statusOf(this.#ledger.factsOf(release, Date.now()));
+  #statusOf(release: EvaluationProgress): ReleaseStatus {
+    return answersOf(this.#ledger, this.env).status(release, Date.now());
   }
 
   #changed(): void {

@@ -1,5 +1,6 @@
 import { DurableObject } from 'cloudflare:workers';
 import type { Progress } from '../schemas/release.ts';
+import { GateSettings } from '../schemas/suite.ts';
 import { type LaneOrders, type LaneReport, NOTHING_TO_DO } from '../src/calls/lanes.ts';
 import type { Job } from '../src/releases/record.ts';
 import { Alarm } from './alarm.ts';
@@ -47,7 +48,10 @@ export class Run extends DurableObject<Env> {
   #current(): Measurement | undefined {
     if (this.#measurement) return this.#measurement;
     const job = this.ctx.storage.kv.get<Job>('job');
-    this.#measurement = job && new Measurement(job, this.env, this.ctx.storage, this.#alarm);
+    // Parsed again, since the run may have begun under a version that had fewer settings.
+    this.#measurement =
+      job &&
+      new Measurement({ ...job, settings: GateSettings.parse(job.settings) }, this.env, this.ctx.storage, this.#alarm);
     return this.#measurement;
   }
 }

@@ -3,21 +3,23 @@ import { Candidate } from './candidate.ts';
 import { Count, Digest, Name, ReleaseId, Time } from './common.ts';
 import { Exception } from './exception.ts';
 import { Entry, Head } from './log.ts';
+import { Caveat, Objection } from './objection.ts';
 import { Outcome, Purpose } from './record.ts';
+import { Finding, Note } from './report.ts';
 import { DecidedState } from './state.ts';
 import { KeyId, Role } from './trust.ts';
 
+const reasons = z.array(z.string()).optional().describe('Only under the first rules, which signed sentences.');
+
 /** Everything that a replay starts from. The rest it reads by digest. */
-export const Dossier = z.strictObject({
+export const ReplayInput = z.strictObject({
   project: Name,
   trust: Digest,
   log: Head,
   evaluated: Count.describe('The log entry that says the evaluation is over.'),
-  history: z
-    .array(Entry)
-    .describe('The entries about this candidate, with the suite and promotions that it ran under.'),
+  history: z.array(Entry).describe('The entries about this candidate, with those of others that bear on it.'),
 });
-export type Dossier = z.infer<typeof Dossier>;
+export type ReplayInput = z.infer<typeof ReplayInput>;
 
 /** One signature that the verifier checked. */
 export const Receipt = z.strictObject({
@@ -34,8 +36,9 @@ export const GateResult = z.strictObject({
   kind: z.string(),
   inputs: Digest.describe("A fingerprint of the gate's signed settings, without its run limits."),
   state: DecidedState,
-  reasons: z.array(z.string()),
-  notes: z.array(z.string()),
+  reasons,
+  findings: z.array(Finding).optional().describe('The worst of those that no waiver covers.'),
+  notes: z.array(z.union([z.string(), Note])),
   record: Digest.optional(),
   report: Digest.optional(),
   spot_check: z.strictObject({ calls: Count, disagreements: Count }).optional(),
@@ -59,8 +62,11 @@ export const Decision = z.strictObject({
   release: ReleaseId,
   purpose: Purpose,
   candidate: Candidate,
+  rules: Count.optional().describe('The version of the rules that it was made under. Absent for the first.'),
   state: DecidedState,
-  reasons: z.array(z.string()),
+  reasons,
+  objections: z.array(Objection).optional().describe('Gravest first. An approval has none.'),
+  caveats: z.array(Caveat).optional(),
   issued_at: Time,
   not_after: Time.describe('When the evidence, a waiver, the suite or the trust file ends, whichever is first.'),
   local: z.boolean(),
@@ -75,6 +81,6 @@ export const Decision = z.strictObject({
   attempts: z.array(AttemptSummary),
   exceptions: z.array(Exception),
   receipts: z.array(Receipt),
-  dossier: Dossier,
+  dossier: ReplayInput,
 });
 export type Decision = z.infer<typeof Decision>;

@@ -3,6 +3,7 @@ import { Baseline } from './baseline.ts';
 import { Candidate } from './candidate.ts';
 import { Count, Digest, Duration, Name, ReleaseId, TaggedDigest, Time } from './common.ts';
 import { Exception } from './exception.ts';
+import { Objection } from './objection.ts';
 import { Sighting } from './production.ts';
 import { Outcome, Purpose } from './record.ts';
 import { DecidedState } from './state.ts';
@@ -20,9 +21,7 @@ function entry<Type extends string, Shape extends z.ZodRawShape>(
 const digest = TaggedDigest;
 const release = ReleaseId;
 
-/** Why a gate got no attempt. */
-export const Refusal = z.strictObject({ state: z.enum(['failed', 'error']), reason: z.string() });
-export type Refusal = z.infer<typeof Refusal>;
+const beside = z.array(Name).optional().describe("The suite's other gates of the same kind at the time.");
 
 /** One line of a project's log. Entries with a `digest` are that candidate's history. */
 export const Entry = z.discriminatedUnion('type', [
@@ -36,7 +35,17 @@ export const Entry = z.discriminatedUnion('type', [
     candidate: Candidate,
     gate: Name.optional().describe('The one gate that a sampling of production runs.'),
   }),
-  entry('push', { digest, gate: Name, sandbox_image: TaggedDigest, issued_at: Time, object: Digest, key: KeyId }),
+  entry('push', {
+    digest,
+    gate: Name,
+    sandbox_image: TaggedDigest,
+    issued_at: Time,
+    since: Time.optional().describe('When some of its episodes were first pushed, if they have been before.'),
+    freshness: Duration.optional(),
+    beside,
+    object: Digest,
+    key: KeyId,
+  }),
   entry('exception', { digest, exception: Exception, object: Digest, key: KeyId }),
   entry('attempt', {
     digest,
@@ -50,15 +59,26 @@ export const Entry = z.discriminatedUnion('type', [
     inputs: z.record(z.string(), Digest),
     freshness: Duration,
     pushes: Count,
+    beside,
+    against: z
+      .strictObject({ release, digest, record: Digest })
+      .optional()
+      .describe('The promoted release or baseline.'),
   }),
   entry('record', { digest, attempt: Count, outcome: Outcome, object: Digest, key: KeyId }),
   entry('evaluated', {
     digest,
     release,
     cancelled: z.boolean(),
-    gates: z.array(z.strictObject({ name: Name, attempt: Count.optional(), refusal: Refusal.optional() })),
+    gates: z.array(z.strictObject({ name: Name, attempt: Count.optional(), refusal: Objection.optional() })),
   }),
-  entry('decision', { digest, release, state: DecidedState, object: Digest }),
+  entry('decision', {
+    digest,
+    release,
+    state: DecidedState,
+    gates: z.record(Name, DecidedState).optional(),
+    object: Digest,
+  }),
   entry('promotion', {
     digest,
     release,

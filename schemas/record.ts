@@ -10,6 +10,7 @@ export const Pins = z.strictObject({
   inherits: z.array(Digest).describe('The records of earlier attempts whose answers stand, oldest first.'),
   pushes: z.array(Digest),
   comparisons: z.array(z.strictObject({ role: z.enum(['promoted', 'anchor']), record: Digest })),
+  baseline_revoked: z.literal(true).optional().describe('The baseline is of a revoked release, and so no comparison.'),
 });
 export type Pins = z.infer<typeof Pins>;
 
@@ -41,6 +42,10 @@ export const Outcome = z.strictObject({
     .literal(true)
     .optional()
     .describe('Whether the report shows a fault that no further answers would mend.'),
+  proven_by: z
+    .array(z.enum(['limit', 'comparison']))
+    .optional()
+    .describe('What shows it.'),
   complete: z.boolean().describe('Whether everything that was asked for has an answer.'),
 });
 export type Outcome = z.infer<typeof Outcome>;

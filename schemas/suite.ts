@@ -18,7 +18,9 @@ export const Suite = z.strictObject({
   issued_at: Time,
   not_after: Time,
   freshness: Duration.default('7d').describe('How long evidence approves, counted from its oldest observation.'),
-  rollback_window: Duration.default('14d').describe('How long a promoted release stays approved, whatever follows.'),
+  rollback_window: Duration.default('14d').describe(
+    'How long a release that shipped stays approved once it is replaced.',
+  ),
   retention: Duration.optional().describe('How long an unpromoted release keeps its bulk evidence from `prune`.'),
   webhooks: Sources.optional(),
   notifications: Channels.optional(),

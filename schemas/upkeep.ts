@@ -20,6 +20,10 @@ export const CheckIn = z.strictObject({
   key: z.string().max(100).optional(),
   root: z.string().max(100).optional(),
   credentials: z.array(z.string().max(200)).max(1000),
+  stalled: z
+    .strictObject({ release: ReleaseId, evaluated: Count, reason: z.string().max(1000) })
+    .optional()
+    .describe('An evaluation that it cannot decide for now.'),
 });
 export type CheckIn = z.infer<typeof CheckIn>;
 

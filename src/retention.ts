@@ -4,8 +4,9 @@ import { PUSH, RECORD, SUITE } from './evidence/formats.ts';
 import type { Objects } from './evidence/objects.ts';
 import { peek, readEnvelope } from './evidence/signed.ts';
 import { loadReport } from './gates/reports.ts';
-import { entriesOf } from './releases/history.ts';
-import { hasPassed, later, timeOf } from './time.ts';
+import { hasPassedOutright } from './releases/evidence.ts';
+import { evaluationOf, type History } from './releases/history.ts';
+import { hasPassed, later, latest, timeOf } from './time.ts';
 
 /** The owner of what is never removed. */
 export const FOR_GOOD = '';
@@ -18,21 +19,21 @@ export interface Use {
   bytes?: number;
 }
 
-/** Whether a candidate with this history has no more need of its raw observations and pushed files. */
-export function isSpent(history: Entry[], cutoff: number, now: number): boolean {
-  const lastOf = (release: string): Entry | undefined =>
-    history.findLast((e) => 'release' in e && e.release === release);
-  const lastWord = history.at(-1)?.at ?? timeOf(0);
-  const isOld = Date.parse(lastWord) < cutoff;
+/** Whether a digest has no more need of its raw observations and pushed files. */
+export function isSpent(history: History, cutoff: number, now: number): boolean {
+  const { evaluations, attempts, pushes, exceptions, promotions } = history;
+  const times = [...evaluations.map((each) => each.decision ?? each), ...pushes, ...exceptions].map(({ at }) => at);
+  const lastWord = times.reduce((last, at) => latest(last, at), timeOf(0));
   // Samplings of production are the baselines.
-  const isOver = entriesOf(history, 'release').every(
-    (e) => e.purpose === 'release' && lastOf(e.release)?.type === 'decision',
+  const isOver = evaluations.every(
+    ({ purpose, release }) => purpose === 'release' && evaluationOf(history, release)?.decision,
   );
-  // A failure stands for the freshness of its own time, however short a later suite's is.
-  const hasFailed = entriesOf(history, 'record').some(({ outcome }) => outcome.status !== 'pass');
-  const mayStand =
-    hasFailed && entriesOf(history, 'attempt').some(({ freshness }) => !hasPassed(later(lastWord, freshness), now));
-  return isOld && isOver && !mayStand && entriesOf(history, 'promotion').length === 0;
+  // What has not been seen to pass counts for the freshness of its own time, however short a later suite's is.
+  const isJudged = ({ seq, gate, sandbox_image }: EntryOf<'push'>): boolean =>
+    attempts.some((each) => each.seq > seq && each.gate === gate && each.candidate.sandbox_image === sandbox_image);
+  const hasAllPassed = attempts.every(hasPassedOutright) && pushes.every(isJudged);
+  const mayCount = [...attempts, ...pushes].some(({ freshness = '0s' }) => !hasPassed(later(lastWord, freshness), now));
+  return Date.parse(lastWord) < cutoff && isOver && promotions.size === 0 && (hasAllPassed || !mayCount);
 }
 
 /** Every object that a log entry leads to. */

@@ -12,6 +12,15 @@ export function earliest(first: string, ...others: (string | undefined)[]): stri
   return others.reduce<string>((min, time) => (time && Date.parse(time) < Date.parse(min) ? time : min), first);
 }
 
+export function latest(first: string, second = first): string {
+  return Date.parse(second) > Date.parse(first) ? second : first;
+}
+
+/** When it has, in words. */
+export function expiryOf(what: string, notAfter: string, now: number): string | undefined {
+  return hasPassed(notAfter, now) ? `${what} expired at ${notAfter}` : undefined;
+}
+
 /** An unreadable time counts as passed. */
 export function hasPassed(time: string, now: number): boolean {
   return !(now < Date.parse(time));

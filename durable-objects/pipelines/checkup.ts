@@ -8,8 +8,8 @@ import { distrustOf, isRetired } from '../../src/evidence/trust.ts';
 import { urlOf } from '../../src/notifications/send.ts';
 import { demand, messageOf } from '../../src/problem.ts';
 import { alertOn, watchedGates } from '../../src/production/sighting.ts';
-import { expiryOf, revocationOfSuite } from '../../src/releases/standing.ts';
-import { timeOf } from '../../src/time.ts';
+import { suiteObjections } from '../../src/releases/admission.ts';
+import { expiryOf, timeOf } from '../../src/time.ts';
 import { checkWebhooks } from '../../src/webhooks/admission.ts';
 import { appKeyOf } from '../../src/webhooks/protection.ts';
 import { secretOf, standardKey } from '../../src/webhooks/secrets.ts';
@@ -55,7 +55,10 @@ export async function checkUp(patient: Patient): Promise<Check[]> {
   return checks;
 }
 
-export function noteCheckIn({ kv }: Ledger, checkIn: CheckIn, now: number): void {
+export function noteCheckIn({ kv, releases }: Ledger, { stalled, ...checkIn }: CheckIn, now: number): void {
+  const release = stalled && releases.find(stalled.release);
+  if (release?.stage === 'verifying' && release.evaluated === stalled?.evaluated)
+    releases.save({ ...release, stalled: stalled?.reason });
   kv.put('check-in', { ...checkIn, at: now });
 }
 
@@ -73,7 +76,7 @@ function trustFile({ ledger, now }: Patient): string {
 
 function suite({ ledger, now }: Patient): string {
   const signed = ledger.currentSuite();
-  refuse(revocationOfSuite(signed, ledger.trust.body), 'run lockgate publish');
+  refuse(suiteObjections(signed, ledger.trust.body, now)[0]?.reason, 'run lockgate publish');
   refuse(expiryOf('it', signed.body.not_after, now), 'run lockgate renew suite');
   return `revision ${signed.body.revision}, until ${signed.body.not_after}`;
 }
@@ -131,7 +134,7 @@ function verifier({ ledger, env, now }: Patient): string {
   const [oldest] = ledger.releases.inStage('verifying', 1);
   const since = oldest && ledger.log.entry(oldest.evaluated ?? 0)?.at;
   const stuck = since && now - Date.parse(since) > STUCK_MS;
-  demand(!stuck, `${oldest?.id} has waited for it since ${since}; its log has the reason under replay_postponed`);
+  demand(!stuck, `${oldest?.id} has waited for it since ${since}: ${oldest?.stalled ?? 'it has not said why'}`);
   return `${key}; last called at ${timeOf(told.at)}`;
 }
 

@@ -1,18 +1,24 @@
 import { milliseconds } from '../../schemas/common.ts';
+import { keepsBaselines } from '../../src/baselines/schedule.ts';
 import { revocationOf } from '../../src/evidence/trust.ts';
 import type { Expiry } from '../../src/notifications/notices.ts';
-import { answerGate } from '../../src/releases/answer.ts';
-import { evidenceEnd } from '../../src/releases/standing.ts';
+import { evidenceEnd } from '../../src/releases/decision.ts';
 import { shellWord } from '../../src/text/shell.ts';
 import { spaced } from '../../src/text/words.ts';
 import { later } from '../../src/time.ts';
+import type { Answers } from '../project/answers.ts';
 import type { Ledger } from '../stores/ledger.ts';
 
 const MOST_EXCEPTIONS = 500;
 
 /** When each thing that the project relies on will end. */
-export function expiriesOf(ledger: Ledger, now: number): Expiry[] {
-  return [...ofStatements(ledger), ...ofBaselines(ledger), ...ofExceptions(ledger), ...ofEvidence(ledger, now)];
+export function expiriesOf(ledger: Ledger, answers: Answers, now: number): Expiry[] {
+  return [
+    ...ofStatements(ledger),
+    ...ofBaselines(ledger),
+    ...ofExceptions(ledger),
+    ...ofEvidence(ledger, answers, now),
+  ];
 }
 
 function* ofStatements(ledger: Ledger): Iterable<Expiry> {
@@ -27,7 +33,7 @@ function* ofStatements(ledger: Ledger): Iterable<Expiry> {
 function* ofBaselines(ledger: Ledger): Iterable<Expiry> {
   for (const settings of ledger.currentSuite().body.gates) {
     const [baseline] = ledger.log.baselinesOf(settings.name, 1);
-    if (settings.kind !== 'golden' || !baseline) continue;
+    if (!baseline || !keepsBaselines(settings)) continue;
     yield {
       what: 'baseline',
       name: `baseline ${baseline.sequence} of ${settings.name}`,
@@ -49,19 +55,20 @@ function* ofExceptions({ log, trust }: Ledger): Iterable<Expiry> {
 }
 
 /** Of approved releases. Only a decision inside the freshness window can still approve. */
-function* ofEvidence(ledger: Ledger, now: number): Iterable<Expiry> {
+function* ofEvidence(ledger: Ledger, answers: Answers, now: number): Iterable<Expiry> {
   const { log, releases } = ledger;
   const suite = ledger.currentSuite().body;
   const oldest = now - milliseconds(suite.freshness);
   for (let at = log.latest('decision'); at && Date.parse(at.at) > oldest; at = log.latest('decision', at.seq)) {
     if (at.state !== 'approved') continue;
-    const facts = ledger.factsOf(releases.get(at.release), now);
-    if (facts.decision?.object !== at.object || answerGate(facts).basis !== 'evidence') continue;
+    const { basis, decision, promotion } = answers.answer(releases.get(at.release), now);
+    // What has shipped outlives its evidence.
+    if (decision?.object !== at.object || basis !== 'evidence' || promotion?.until) continue;
     const next = `to ship it after that, run lockgate retry ${shellWord(at.release)} then`;
     yield {
       what: 'evidence',
       name: `the evidence for ${at.release}`,
-      not_after: evidenceEnd(facts.decision, suite),
+      not_after: evidenceEnd(decision, suite),
       next,
     };
   }

@@ -2,13 +2,19 @@ import type { GateAnswer } from '../../schemas/release.ts';
 import type { FlaggerHook } from '../../schemas/webhooks.ts';
 import { fingerprint } from '../../src/evidence/digest.ts';
 import { Problem } from '../../src/problem.ts';
-import { answerGate } from '../../src/releases/answer.ts';
+import type { Answers } from '../project/answers.ts';
 import type { Ledger } from '../stores/ledger.ts';
 
 /** The gate's answer, for the spec that the canary has now. With `shipped`, a refusal of that spec leaves an alert. */
-export function answerFlagger(ledger: Ledger, hook: FlaggerHook, now: number, shipped: boolean): GateAnswer {
+export function answerFlagger(
+  ledger: Ledger,
+  answers: Answers,
+  hook: FlaggerHook,
+  now: number,
+  shipped: boolean,
+): GateAnswer {
   const { release, digest } = hook.metadata;
-  const answer = answerGate(ledger.factsOf(ledger.releases.get(release), now), digest);
+  const answer = answers.gate(release, now, digest);
   if (answer.state !== 'approved') return answer;
   const refusal = refusalOfSpec(ledger, hook);
   if (!refusal) return answer;

@@ -5,10 +5,12 @@ import { fingerprint } from '../../src/evidence/digest.ts';
 import { type Background, noticeOf, warningOf } from '../../src/notifications/notices.ts';
 import { sendNotice } from '../../src/notifications/send.ts';
 import { demand } from '../../src/problem.ts';
+import { summaryOf } from '../../src/report/answer.ts';
 import { hasPassed, timeOf } from '../../src/time.ts';
 import { checkGranted } from '../../src/webhooks/admission.ts';
 import { webhookSecretsOf } from '../../src/webhooks/secrets.ts';
 import type { Env } from '../env.ts';
+import { answersOf } from '../project/answers.ts';
 import { isLocal } from '../settings.ts';
 import { type Errand, Errands } from '../stores/errands.ts';
 import type { Ledger } from '../stores/ledger.ts';
@@ -46,7 +48,7 @@ export class Notifier {
 
   warnOfExpiries(now: number): void {
     if (this.#channels.length === 0) return;
-    for (const expiry of expiriesOf(this.ledger, now)) {
+    for (const expiry of expiriesOf(this.ledger, answersOf(this.ledger, this.env), now)) {
       const notice = warningOf(expiry, this.ledger.project, timeOf(now));
       for (const channel of this.#channels) {
         const isNear = hasPassed(expiry.not_after, now + milliseconds(channel.warn_before));
@@ -80,7 +82,10 @@ export class Notifier {
     const { ledger } = this;
     return {
       project: ledger.project,
-      decision: (object) => ledger.releases.decision(object),
+      decision(object) {
+        const decision = ledger.releases.decision(object);
+        return decision && summaryOf(decision);
+      },
       isRefusedRenewal(id) {
         const release = ledger.releases.find(id);
         return release?.purpose === 'renewal' && ledger.releases.decision(release.decision)?.state !== 'approved';

@@ -8,6 +8,7 @@ import type { Check, CheckIn, PrunePage, PruneRequest } from '../../schemas/upke
 import type { Delivery, FlaggerHook, Source } from '../../schemas/webhooks.ts';
 import type { Arrival } from '../../src/webhooks/signatures.ts';
 import type { Env } from '../env.ts';
+import { answersOf } from '../project/answers.ts';
 import { admit } from '../project/statements.ts';
 import type { Ledger } from '../stores/ledger.ts';
 import { checkUp, noteCheckIn } from './checkup.ts';
@@ -49,7 +50,7 @@ export class Pipelines extends RpcTarget {
   }
 
   flagger(hook: FlaggerHook, shipped = false): GateAnswer {
-    return answerFlagger(this.#ledger, hook, Date.now(), shipped);
+    return answerFlagger(this.#ledger, answersOf(this.#ledger, this.#env), hook, Date.now(), shipped);
   }
 
   async addSighting(envelope: Envelope): Promise<Digest> {

@@ -4,6 +4,7 @@ import type { Prunable, PrunePage, PruneRequest } from '../../schemas/upkeep.ts'
 import type { ProjectBucket } from '../../src/evidence/bucket.ts';
 import { demand } from '../../src/problem.ts';
 import { entriesOf } from '../../src/releases/history.ts';
+import { readHistory } from '../../src/releases/selection.ts';
 import { FOR_GOOD, isSpent, usesIn } from '../../src/retention.ts';
 import { bucketOf, type Env } from '../env.ts';
 import type { Ledger } from '../stores/ledger.ts';
@@ -83,7 +84,7 @@ export class Pruner {
   #removable(digest: string, cutoff: number): Bulk[] {
     const known = new Map<string, boolean>([[FOR_GOOD, false]]);
     const spent = (owner: string): boolean => {
-      if (!known.has(owner)) known.set(owner, isSpent(this.ledger.log.about(owner), cutoff, Date.now()));
+      if (!known.has(owner)) known.set(owner, isSpent(readHistory(this.ledger.log, owner), cutoff, Date.now()));
       return known.get(owner) as boolean;
     };
     if (!spent(digest)) return [];
@@ -98,10 +99,17 @@ export class Pruner {
     });
   }
 
+  /** Logged first and for every user, so that no approval and no retry can rest on what is about to go. */
   async #remove({ digest, ...pruned }: Prunable, bulk: Bulk[]): Promise<void> {
+    const { log, sql } = this.ledger;
+    const query = 'SELECT owner FROM uses WHERE bulk AND object = ? AND owner != ?';
+    const sharing = bulk.flatMap(({ object }) => sql.exec<{ owner: string }>(query, object, digest).toArray());
+    log.append({ type: 'pruned', candidate: digest, ...pruned }, Date.now());
+    for (const candidate of new Set(sharing.map(({ owner }) => owner))) {
+      log.append({ type: 'pruned', candidate, releases: [], objects: 0, bytes: 0 }, Date.now());
+    }
     await this.#bucket.remove(bulk.map(({ object }) => object));
-    for (const { object } of bulk) this.ledger.sql.exec('DELETE FROM uses WHERE object = ?', object);
-    this.ledger.log.append({ type: 'pruned', candidate: digest, ...pruned }, Date.now());
+    for (const { object } of bulk) sql.exec('DELETE FROM uses WHERE object = ?', object);
   }
 
   async #sizeOf(object: Digest): Promise<number> {

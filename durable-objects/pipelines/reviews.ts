@@ -1,10 +1,10 @@
 import type { Delivery, Protection } from '../../schemas/webhooks.ts';
 import { demand, messageOf } from '../../src/problem.ts';
-import { answerGate } from '../../src/releases/answer.ts';
 import { hasPassed, later } from '../../src/time.ts';
 import { checkGranted } from '../../src/webhooks/admission.ts';
 import { type Review, type Ruling, rulingOn, signIn } from '../../src/webhooks/protection.ts';
 import type { Env } from '../env.ts';
+import { answersOf } from '../project/answers.ts';
 import { isLocal, rootKeyOf } from '../settings.ts';
 import type { Deliveries } from '../stores/deliveries.ts';
 import { Errands } from '../stores/errands.ts';
@@ -59,7 +59,7 @@ export class Reviews {
     if ('fault' in question) return { state: 'rejected', comment: question.fault };
     const now = Date.now();
     const release = this.ledger.releases.find(question.id);
-    const ruling = release && rulingOn(answerGate(this.ledger.factsOf(release, now), question.digest));
+    const ruling = release && rulingOn(answersOf(this.ledger, this.env).gate(release.id, now, question.digest));
     // The event that starts a release may arrive after the one that asks about it.
     if (ruling || !hasPassed(later(at, release ? GITHUB_WAITS : wait_for_release), now)) return ruling;
     return { state: 'rejected', comment: `the release ${question.id} is ${release ? 'still pending' : 'unknown'}` };

@@ -2,15 +2,24 @@ import type { Baseline, CaptureRequest } from '../../schemas/baseline.ts';
 import type { Candidate } from '../../schemas/candidate.ts';
 import type { Digest } from '../../schemas/common.ts';
 import type { GoldenSettings } from '../../schemas/gates/golden.ts';
-import type { DecisionSummary, GateProgress } from '../../schemas/release.ts';
+import type { Note } from '../../schemas/report.ts';
 import { isSameModel, nextSequence, samplingId } from '../../src/baselines/chain.ts';
 import { lapseOf, listed, type Outline, obstaclesOf } from '../../src/baselines/history.ts';
-import { type Chain, type Due, nextFor, type Promoted, pauseAfter } from '../../src/baselines/schedule.ts';
+import {
+  type Chain,
+  type Due,
+  keepsBaselines,
+  nextFor,
+  type Promoted,
+  pauseAfter,
+} from '../../src/baselines/schedule.ts';
 import { fingerprint } from '../../src/evidence/digest.ts';
 import { setupOf } from '../../src/gates/golden/references.ts';
 import { demand, isProblem } from '../../src/problem.ts';
-import type { Release } from '../../src/releases/release.ts';
-import { SHORTFALL } from '../../src/report/golden/sentences.ts';
+import type { StoredDecision } from '../../src/releases/decision.ts';
+import type { GateRun, Sampling } from '../../src/releases/evaluation.ts';
+import { summaryOf } from '../../src/report/answer.ts';
+import { describeNote } from '../../src/report/findings.ts';
 import { timeOf } from '../../src/time.ts';
 import type { Env } from '../env.ts';
 import type { Ledger } from '../stores/ledger.ts';
@@ -35,9 +44,9 @@ export class Baselines {
   #state: State;
 
   static all(ledger: Ledger, env: Env): Baselines[] {
-    return (ledger.suite?.body.gates ?? []).flatMap((settings) => {
-      return settings.kind === 'golden' && !settings.live_baseline ? new Baselines(settings, ledger, env) : [];
-    });
+    return (ledger.suite?.body.gates ?? [])
+      .filter(keepsBaselines)
+      .map((settings) => new Baselines(settings, ledger, env));
   }
 
   static of(ledger: Ledger, env: Env, gate: string | undefined): Baselines {
@@ -71,7 +80,7 @@ export class Baselines {
   }
 
   /** Takes production as it is, in place of any other sampling. Asking again while it runs changes nothing. */
-  capture(named: CaptureRequest['candidate'], now: number): Release {
+  capture(named: CaptureRequest['candidate'], now: number): Sampling {
     this.#settle(now);
     const due = this.#due();
     const candidate = named ?? (due?.cause === 'rollback' ? due.baseline.candidate : due?.candidate);
@@ -79,7 +88,7 @@ export class Baselines {
       candidate,
       'nothing has been promoted yet, so name the version that production runs with --version and --digest',
     );
-    const open = this.#state.sampling && this.ledger.releases.get(this.#state.sampling.id);
+    const open = this.#state.sampling && this.#get(this.#state.sampling.id);
     const same = open?.purpose === 'capture' && open.suite === this.ledger.suite?.object;
     if (same && !open.cancelled && isSameModel(open.candidate, candidate)) return open;
     const begun = this.#begin('capture', candidate, now);
@@ -108,13 +117,13 @@ export class Baselines {
     };
   }
 
-  #begin(cause: Cause, candidate: Candidate, now: number): Release {
+  #begin(cause: Cause, candidate: Candidate, now: number): Sampling {
     const { name } = this.settings;
     const sequence = nextSequence(this.#chain().all());
     const serial = this.#state.serial + 1;
     const id = samplingId(name, sequence, serial);
     const purpose = cause === 'renewal' ? cause : 'capture';
-    const release = this.#evaluations.begin({ id, purpose, candidate, submitted_at: timeOf(now) }, now, name);
+    this.#evaluations.begin({ id, purpose, candidate, submitted_at: timeOf(now) }, now, name);
     const sampling = {
       id,
       cause,
@@ -124,13 +133,13 @@ export class Baselines {
       promotion: this.#promoted()?.seq,
     };
     this.#save({ serial, sampling });
-    return release;
+    return this.#get(id);
   }
 
   #settle(now: number): void {
     const { sampling } = this.#state;
     if (!sampling) return;
-    const release = this.ledger.releases.get(sampling.id);
+    const release = this.#get(sampling.id);
     const promoted = this.#promoted();
     const overtaken =
       promoted && promoted.seq !== sampling.promotion && !isSameModel(promoted.candidate, release.candidate);
@@ -143,7 +152,7 @@ export class Baselines {
     const decision = this.ledger.releases.decision(release.decision);
     if (release.stage !== 'decided' || !decision) return;
     this.#save({ sampling: undefined });
-    const { outcome } = release.gates[0] as GateProgress;
+    const { outcome } = release.gates[0] as GateRun;
     const hasGaps = outcome?.report && !outcome.complete && !release.cancelled;
     if (decision.state === 'approved') {
       this.#adopt(sampling, release, decision, now);
@@ -154,27 +163,29 @@ export class Baselines {
         this.#save({ sampling: { ...sampling, attempts: sampling.attempts + 1 } });
       });
     } else {
-      const reason = `${release.id} gave no baseline: ${decision.reasons.slice(0, 3).join(' ')}`;
+      const reason = `${release.id} gave no baseline: ${summaryOf(decision).reasons.slice(0, 3).join(' ')}`;
       this.#giveUp(reason, Boolean(outcome?.complete), now, release.id);
     }
   }
 
-  #adopt(sampling: NonNullable<State['sampling']>, release: Release, decision: DecisionSummary, now: number): void {
+  #adopt(sampling: NonNullable<State['sampling']>, release: Sampling, decision: StoredDecision, now: number): void {
     const { id, cause, sequence, setup } = sampling;
-    const { name: gate, started_at, record, outcome } = release.gates[0] as Required<GateProgress>;
+    const { name: gate, started_at, record, outcome } = release.gates[0] as Required<GateRun>;
     const evidence = { sampled_at: started_at, record, report: outcome.report as Digest, decision: decision.object };
     const { log } = this.ledger;
     log.append(
       { type: 'baseline', gate, sequence, cause, release: id, candidate: release.candidate, setup, ...evidence },
       now,
     );
-    const shortfall = decision.gates[0]?.notes.find((note) => note.startsWith(SHORTFALL));
-    if (shortfall)
-      log.append({ type: 'alert', release: id, message: `baseline ${sequence} of ${gate}: ${shortfall}` }, now);
+    const shortfall = decision.gates[0]?.notes.find((note) => typeof note !== 'string' && note.code === 'shortfall');
+    if (shortfall) {
+      const message = `baseline ${sequence} of ${gate}: ${describeNote(this.settings.kind, shortfall as Note)}`;
+      log.append({ type: 'alert', release: id, message }, now);
+    }
     this.#save({ setback: undefined });
   }
 
-  #abandon({ id, stage }: Release): void {
+  #abandon({ id, stage }: Sampling): void {
     if (stage === 'running') this.#evaluations.cancel(id);
   }
 
@@ -227,6 +238,10 @@ export class Baselines {
   #promoted(): Promoted | undefined {
     const promotion = this.ledger.log.latest('promotion');
     return promotion && { seq: promotion.seq, candidate: this.ledger.releases.get(promotion.release).candidate };
+  }
+
+  #get(id: string): Sampling {
+    return this.ledger.releases.get(id) as Sampling;
   }
 
   get #evaluations(): Evaluations {

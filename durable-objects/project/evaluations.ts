@@ -1,73 +1,71 @@
 import type { Candidate } from '../../schemas/candidate.ts';
 import type { EntryOf } from '../../schemas/log.ts';
-import type { GateProgress } from '../../schemas/release.ts';
-import type { GateSettings } from '../../schemas/suite.ts';
 import { fingerprint } from '../../src/evidence/digest.ts';
 import { keyId } from '../../src/evidence/keys.ts';
 import { distrustOf, isRetired, revocationOfRelease } from '../../src/evidence/trust.ts';
 import { gateFor } from '../../src/gates/index.ts';
 import { demand } from '../../src/problem.ts';
-import { checkCandidate, checkCredentials } from '../../src/releases/admission.ts';
-import { entriesOf } from '../../src/releases/history.ts';
-import { planAttempt } from '../../src/releases/plan.ts';
+import { checkCandidate, checkCredentials, suiteObjections } from '../../src/releases/admission.ts';
+import { type EvaluationProgress, type GateRun, SAMPLING_PREFIX } from '../../src/releases/evaluation.ts';
+import { lacksPush, planAttempt } from '../../src/releases/plan.ts';
 import type { Job } from '../../src/releases/record.ts';
-import { type Release, SAMPLING_PREFIX } from '../../src/releases/release.ts';
-import { expiryOf, revocationOfSuite } from '../../src/releases/standing.ts';
+import { readContext, readHistory } from '../../src/releases/selection.ts';
+import type { SuiteGate } from '../../src/releases/suite.ts';
+import { describeObjection } from '../../src/report/objections.ts';
 import { hasPassed, later, timeOf } from '../../src/time.ts';
 import { type Env, evaluatorKeyOf } from '../env.ts';
 import { isLocal } from '../settings.ts';
 import type { Ledger } from '../stores/ledger.ts';
 
-/** Every decision lists all of its candidate's attempts, so their number needs a limit. */
-const MOST_EVALUATIONS_A_DIGEST = 200;
 const MOST_RUNNING = 500;
 
 export type FinishedAttempt = Pick<EntryOf<'record'>, 'attempt' | 'outcome' | 'object' | 'key'>;
-type Subject = Pick<Release, 'id' | 'purpose' | 'candidate' | 'submitted_at' | 'promotion'>;
+type Subject = Pick<EvaluationProgress, 'id' | 'purpose' | 'candidate' | 'submitted_at'>;
 
-/** Moves releases from submitted to evaluated. Nothing here awaits, so each change is one transaction. */
+/** Moves releases and samplings from submitted to evaluated. Nothing here awaits, so each change is one transaction. */
 export class Evaluations {
   constructor(
     private readonly ledger: Ledger,
     private readonly env: Env,
   ) {}
 
-  submit(id: string, candidate: Candidate, now: number): Release {
+  submit(id: string, candidate: Candidate, now: number): EvaluationProgress {
     demand(!id.startsWith(SAMPLING_PREFIX), `a release ID may not start with "${SAMPLING_PREFIX}"`);
     const known = this.ledger.releases.find(id);
     const same = known && fingerprint(known.candidate) === fingerprint(candidate);
     demand(!known || same, `the release ${id} is bound to another candidate; use a new ID`, 'conflict');
-    return known ?? this.begin({ id, purpose: 'release', candidate, submitted_at: timeOf(now) }, now);
+    return known ?? this.#beginRelease({ id, purpose: 'release', candidate, submitted_at: timeOf(now) }, now);
   }
 
-  retry(id: string, now: number): Release {
+  retry(id: string, now: number): EvaluationProgress {
     const release = this.ledger.releases.get(id);
     demand(release.purpose === 'release', `${id} is a sampling of production, not a release`);
     const underWay = release.stage === 'verifying' && release.suite === this.ledger.suite?.object;
-    return release.stage === 'running' || underWay ? release : this.begin(release, now);
+    return release.stage === 'running' || underWay ? release : this.#beginRelease(release, now);
   }
 
-  cancel(id: string): Release {
+  cancel(id: string): EvaluationProgress {
     const release = this.ledger.releases.get(id);
     demand(release.stage === 'running' || release.cancelled, `the runs of ${id} are over already`, 'conflict');
     return this.#save({ ...release, cancelled: true });
   }
 
+  #beginRelease(release: Subject, now: number): EvaluationProgress {
+    const revocation = revocationOfRelease(this.ledger.trust.body, release.id, release.candidate.digest);
+    demand(!revocation, revocation ?? '', 'conflict');
+    return this.begin(release, now);
+  }
+
   /** Starts an evaluation under the current suite: of every gate, or of the one that a sampling names. */
-  begin({ id, purpose, candidate, submitted_at, promotion }: Subject, now: number, only?: string): Release {
+  begin({ id, purpose, candidate, submitted_at }: Subject, now: number, only?: string): EvaluationProgress {
     const suite = this.ledger.currentSuite();
     const gates = suite.body.gates.filter(({ name }) => name === (only ?? name));
     demand(gates.length > 0, `the suite has no gate ${only}`);
-    this.#checkReady({ id, purpose, candidate }, now);
+    this.#checkReady(now);
     for (const settings of gates) {
       checkCredentials(settings, this.ledger.trust.body);
       checkCandidate(candidate, settings, isLocal(this.env));
     }
-    const earlier = entriesOf(this.ledger.log.about(candidate.digest), 'release').filter(
-      (each) => each.purpose === 'release',
-    );
-    const tooOften = `this digest has been evaluated ${MOST_EVALUATIONS_A_DIGEST} times, which is the limit`;
-    demand(purpose !== 'release' || earlier.length < MOST_EVALUATIONS_A_DIGEST, tooOften, 'conflict');
 
     this.ledger.log.append(
       { type: 'release', digest: candidate.digest, release: id, purpose, candidate, gate: only },
@@ -78,7 +76,6 @@ export class Evaluations {
       purpose,
       candidate,
       submitted_at,
-      promotion,
       began_at: timeOf(now),
       suite: suite.object,
       stage: 'running',
@@ -112,50 +109,50 @@ export class Evaluations {
     });
   }
 
-  #reserve(release: Release, { name, kind }: GateProgress, now: number): GateProgress {
-    if (release.cancelled) return { name, kind, refusal: { state: 'error', reason: 'the release was cancelled' } };
-    const { log, trust, project } = this.ledger;
+  #reserve(release: EvaluationProgress, { name, kind }: GateRun, now: number): GateRun {
+    if (release.cancelled) return { name, kind, refusal: { state: 'error', code: 'cancelled' } };
+    const { log, project } = this.ledger;
     const { id, purpose, candidate } = release;
-    const suite = this.ledger.suiteOf(release);
-    const settings = suite.gates.find((gate) => gate.name === name) as GateSettings;
-    const history = log.historyNow(candidate.digest);
-    const plan = planAttempt({
-      history,
-      trust: trust.body,
-      suite,
-      settings,
-      release: id,
-      purpose,
-      candidate,
-      now,
-    });
-    if (!plan.pins) return { name, kind, waiting: plan.waiting, refusal: plan.refusal };
-    const { pins, terms } = plan;
-    const patient = !hasPassed(later(release.began_at, settings.limits.deadline), now);
-    if (pins.pushes.length === 0 && patient && gateFor(kind).awaitsPush?.(settings)) {
-      return { name, kind, waiting: 'the sandbox has not pushed its evidence yet' };
-    }
+    const [trust, suite] = [this.ledger.trust.body, this.ledger.suiteOf(release.suite)];
+    const gate = suite.gates.find(({ settings }) => settings.name === name) as SuiteGate;
+    const { settings } = gate;
+    const history = readHistory(log, candidate.digest);
+    const context = readContext(log, candidate, history, trust);
+    const subject = { release: id, purpose, candidate };
+    const plan = planAttempt({ ...subject, history, context, trust, suite: suite.body, gate, now });
 
-    const { seq, at } = log.append(
-      { type: 'attempt', digest: candidate.digest, release: id, purpose, gate: name, kind, ...terms },
-      now,
-    );
+    const { objection } = plan;
+    const deadline = later(release.began_at, settings.limits.deadline);
+    const mayWait = !hasPassed(deadline, now);
+    if (objection?.state === 'pending' && mayWait) return { name, kind, waiting: describeObjection(objection) };
+    if (objection)
+      return { name, kind, refusal: objection.state === 'pending' ? { ...objection, state: 'error' } : objection };
+    if (mayWait && lacksPush(plan, gate))
+      return { name, kind, waiting: describeObjection({ state: 'pending', code: 'no_push' }) };
+
+    const entry = { digest: candidate.digest, release: id, purpose, gate: name, kind, ...plan.terms };
+    const { seq, at } = log.append({ type: 'attempt', ...entry }, now);
     const attempt = {
       project,
-      release: id,
-      purpose,
-      candidate,
+      ...subject,
       suite: release.suite,
       gate: name,
       attempt: seq,
       started_at: at,
-      pins,
+      pins: plan.pins,
     };
-    this.ledger.kv.put(`job/${seq}`, { attempt, settings, local: isLocal(this.env) } satisfies Job);
+    // A push may come at the last moment, and is still scored.
+    const ownDeadline = gateFor(kind).awaitsPush?.(settings) ? undefined : deadline;
+    this.ledger.kv.put(`job/${seq}`, {
+      attempt,
+      settings,
+      local: isLocal(this.env),
+      deadline: ownDeadline,
+    } satisfies Job);
     return { name, kind, attempt: seq, started_at: at };
   }
 
-  #end(release: Release, now: number): void {
+  #end(release: EvaluationProgress, now: number): void {
     const { id, candidate, cancelled } = release;
     const gates = release.gates.map(({ name, attempt, refusal }) => ({ name, attempt, refusal }));
     const { seq } = this.ledger.log.append(
@@ -166,14 +163,10 @@ export class Evaluations {
   }
 
   /** Refuses work whose evidence could never approve. */
-  #checkReady(subject: Pick<Subject, 'id' | 'purpose' | 'candidate'>, now: number): void {
+  #checkReady(now: number): void {
     const trust = this.ledger.trust.body;
-    const suite = this.ledger.currentSuite();
-    const obstacle =
-      revocationOfRelease(trust, subject.id, subject) ??
-      revocationOfSuite(suite, trust) ??
-      expiryOf('the suite', suite.body.not_after, now);
-    demand(!obstacle, obstacle ?? '', 'conflict');
+    const [obstacle] = suiteObjections(this.ledger.currentSuite(), trust, now);
+    demand(!obstacle, obstacle ? describeObjection(obstacle) : '', 'conflict');
     const own = evaluatorKeyOf(this.env).publicKey;
     const retired = isRetired(trust, 'evaluator', own, now);
     const distrust = distrustOf(trust, 'evaluator', keyId(own)) ?? (retired && 'it is retired');
@@ -182,7 +175,7 @@ export class Evaluations {
     demand(!crowded, `${MOST_RUNNING} releases are running already; try again later`, 'unavailable');
   }
 
-  #save(release: Release): Release {
+  #save(release: EvaluationProgress): EvaluationProgress {
     this.ledger.releases.save(release);
     return release;
   }

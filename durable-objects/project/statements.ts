@@ -2,15 +2,14 @@ import type { Digest } from '../../schemas/common.ts';
 import type { Decision } from '../../schemas/decision.ts';
 import type { Envelope } from '../../schemas/envelope.ts';
 import type { Exception } from '../../schemas/exception.ts';
-import type { Push } from '../../schemas/push.ts';
 import type { Suite } from '../../schemas/suite.ts';
 import { fingerprint } from '../../src/evidence/digest.ts';
-import { DECISION, EXCEPTION, type Format, type Issued, PUSH, SUITE } from '../../src/evidence/formats.ts';
+import { DECISION, EXCEPTION, type Format, type Issued, SUITE } from '../../src/evidence/formats.ts';
 import { open, type Signed } from '../../src/evidence/signed.ts';
 import { revocationOf } from '../../src/evidence/trust.ts';
 import { demand } from '../../src/problem.ts';
 import { checkDates, checkSuite } from '../../src/releases/admission.ts';
-import { summaryOf } from '../../src/releases/standing.ts';
+import { storedOf } from '../../src/releases/decision.ts';
 import { bucketOf, type Env } from '../env.ts';
 import { isLocal } from '../settings.ts';
 import type { Ledger, RootedTrust } from '../stores/ledger.ts';
@@ -69,7 +68,7 @@ export const SUITES: Intake<Suite> = {
   },
   files: ({ gates }) => gates.flatMap(({ files, anchor }) => [...Object.values(files), ...(anchor ? [anchor] : [])]),
   commit(suite, ledger, now) {
-    ledger.suite = suite;
+    ledger.putSuite(suite);
     ledger.log.append({ type: 'suite', revision: suite.body.revision, object: suite.object }, now);
   },
 };
@@ -87,22 +86,6 @@ export const EXCEPTIONS: Intake<Exception> = {
   },
   commit({ body, object, key }, ledger, now) {
     ledger.log.append({ type: 'exception', digest: body.digest, exception: body, object, key }, now);
-  },
-};
-
-export const PUSHES: Intake<Push> = {
-  format: PUSH,
-  check(signed, ledger, _local, now) {
-    if (isLogged(signed, ledger)) return 'known';
-    checkDates('push', signed.body, now);
-    const { gate, sandbox_image } = signed.body;
-    const allowed = checkGateExists(gate, ledger).sandbox_images;
-    demand(allowed?.includes(sandbox_image), `the gate ${gate} does not allow the sandbox image ${sandbox_image}`);
-    return 'new';
-  },
-  files: ({ files }) => Object.values(files).flat(),
-  commit({ body: { digest, gate, sandbox_image, issued_at }, object, key }, ledger, now) {
-    ledger.log.append({ type: 'push', digest, gate, sandbox_image, issued_at, object, key }, now);
   },
 };
 
@@ -128,19 +111,20 @@ export const DECISIONS: Intake<Decision> = {
     return 'new';
   },
   commit(signed, ledger, now) {
-    const decision = summaryOf(signed);
+    const decision = storedOf(signed);
     const { release, candidate, state, object } = decision;
     ledger.releases.keepDecision(decision);
-    ledger.releases.save({ ...ledger.releases.get(release), stage: 'decided', decision: object });
-    ledger.log.append({ type: 'decision', digest: candidate.digest, release, state, object }, now);
+    ledger.releases.save({ ...ledger.releases.get(release), stage: 'decided', decision: object, stalled: undefined });
+    const gates = Object.fromEntries(decision.gates.map((gate) => [gate.name, gate.state]));
+    ledger.log.append({ type: 'decision', digest: candidate.digest, release, state, gates, object }, now);
   },
 };
 
-function isLogged({ body, object }: Signed<{ digest: string }>, ledger: Ledger): boolean {
+export function isLogged({ body, object }: Signed<{ digest: string }>, ledger: Ledger): boolean {
   return ledger.log.about(body.digest).some((entry) => 'object' in entry && entry.object === object);
 }
 
-function checkGateExists(name: string, ledger: Ledger): Suite['gates'][number] {
+export function checkGateExists(name: string, ledger: Ledger): Suite['gates'][number] {
   const settings = ledger.currentSuite().body.gates.find((gate) => gate.name === name);
   demand(settings, `the suite has no gate ${name}`);
   return settings;

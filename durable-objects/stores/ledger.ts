@@ -1,15 +1,18 @@
+import type { Digest } from '../../schemas/common.ts';
 import type { Suite } from '../../schemas/suite.ts';
 import type { Trust } from '../../schemas/trust.ts';
+import { TRUST } from '../../src/evidence/formats.ts';
 import type { PublicKey } from '../../src/evidence/keys.ts';
-import type { Signed } from '../../src/evidence/signed.ts';
+import { peek, type Signed } from '../../src/evidence/signed.ts';
 import { demand } from '../../src/problem.ts';
-import type { Facts } from '../../src/releases/answer.ts';
-import type { Release } from '../../src/releases/release.ts';
+import { type LoadedSuite, loadSuite } from '../../src/releases/suite.ts';
 import { Log } from './log.ts';
+import { migrate } from './migration.ts';
 import { Releases } from './releases.ts';
 
 /** The version of what a project object stores. */
-const FORMAT = 1;
+const FORMAT = 2;
+const MOST_SUITES_KEPT = 8;
 
 export interface RootedTrust extends Signed<Trust> {
   /** The root key that signed it. */
@@ -23,7 +26,8 @@ export class Ledger {
   readonly kv: SyncKvStorage;
   readonly sql: SqlStorage;
   #trust: RootedTrust;
-  #suite: Signed<Suite> | undefined;
+  #suite: LoadedSuite | undefined;
+  readonly #suites = new Map<Digest, LoadedSuite>();
 
   /** Reads only, so that asking about an unknown project stores nothing. */
   static open(storage: DurableObjectStorage): Ledger | undefined {
@@ -36,14 +40,23 @@ export class Ledger {
     return new Ledger(storage, trust);
   }
 
-  private constructor({ kv, sql }: DurableObjectStorage, trust: RootedTrust) {
-    demand(kv.get('format') === FORMAT, 'this project was stored by a later version of Lockgate', 'unavailable');
+  private constructor(storage: DurableObjectStorage, trust: RootedTrust) {
+    const { kv, sql } = storage;
+    const format = kv.get('format') as number;
+    demand(format <= FORMAT, 'this project was stored by a later version of Lockgate', 'unavailable');
     this.kv = kv;
     this.sql = sql;
     this.log = new Log(sql);
     this.releases = new Releases(sql);
-    this.#trust = trust;
-    this.#suite = kv.get<Signed<Suite>>(`suite/${kv.get('suite')}`);
+    // Statements are read again from their signed bytes, so that they get this version's defaults.
+    this.#trust = { ...trust, body: peek(TRUST, trust.envelope) };
+    const suite = kv.get<Digest>('suite');
+    this.#suite = suite ? this.suiteOf(suite) : undefined;
+    if (format === FORMAT) return;
+    storage.transactionSync(() => {
+      migrate(this);
+      kv.put('format', FORMAT);
+    });
   }
 
   get project(): string {
@@ -59,29 +72,26 @@ export class Ledger {
     this.#trust = trust;
   }
 
-  get suite(): Signed<Suite> | undefined {
+  get suite(): LoadedSuite | undefined {
     return this.#suite;
   }
 
-  set suite(suite: Signed<Suite>) {
+  putSuite(suite: Signed<Suite>): void {
     this.kv.put(`suite/${suite.object}`, suite);
     this.kv.put('suite', suite.object);
-    this.#suite = suite;
+    this.#suite = loadSuite(suite);
   }
 
-  currentSuite(): Signed<Suite> {
+  currentSuite(): LoadedSuite {
     demand(this.#suite, 'the project has no suite yet; run lockgate publish', 'not_found');
     return this.#suite;
   }
 
-  /** The suite that a release is evaluated under, which need not be the current one. */
-  suiteOf({ suite }: Release): Suite {
-    return (suite === this.#suite?.object ? this.#suite : (this.kv.get(`suite/${suite}`) as Signed<Suite>)).body;
-  }
-
-  factsOf(release: Release, now: number, decision = this.releases.decision(release.decision)): Facts {
-    const promoted = release.promotion?.decision;
-    const promotedOn = promoted === release.decision ? decision : this.releases.decision(promoted);
-    return { release, decision, promotedOn, suite: this.currentSuite(), trust: this.#trust.body, now };
+  /** Any suite that has been in force. */
+  suiteOf(object: Digest): LoadedSuite {
+    if (this.#suites.size >= MOST_SUITES_KEPT) this.#suites.clear();
+    const suite = this.#suites.get(object) ?? loadSuite(this.kv.get(`suite/${object}`) as Signed<Suite>);
+    this.#suites.set(object, suite);
+    return suite;
   }
 }

@@ -1,23 +1,30 @@
 import type { Entry, EntryOf, Head, LogEvent } from '../../schemas/log.ts';
 import { EMPTY_LOG } from '../../src/evidence/chain.ts';
 import { sha256 } from '../../src/evidence/digest.ts';
-import { entriesOf } from '../../src/releases/history.ts';
+import { digestOf } from '../../src/releases/history.ts';
+import { END, type LogReader } from '../../src/releases/selection.ts';
 import { timeOf } from '../../src/time.ts';
 
 const PAGE_LINES = 1000;
 
 /** A project's append-only, hash-chained log. The project object keeps it, and the verifier keeps a checked copy. */
-export class Log {
+export class Log implements LogReader {
+  /** Goes up with every line, so that what was worked out from the log can be kept until then. */
+  changes = 0;
+
   constructor(private readonly sql: SqlStorage) {
     sql.exec(`
       CREATE TABLE IF NOT EXISTS log (seq INTEGER PRIMARY KEY, type TEXT, digest TEXT, line TEXT);
       CREATE INDEX IF NOT EXISTS log_by_type ON log (type, seq);
       CREATE INDEX IF NOT EXISTS log_by_digest ON log (digest, seq) WHERE digest IS NOT NULL;
-      CREATE INDEX IF NOT EXISTS log_baselines ON log (type, line ->> 'gate', seq) WHERE type = 'baseline'`);
+      CREATE INDEX IF NOT EXISTS log_baselines ON log (type, line ->> 'gate', seq) WHERE type = 'baseline';
+      CREATE INDEX IF NOT EXISTS log_by_version ON log (line ->> '$.candidate.version', seq) WHERE type = 'release'`);
+    // The first release of Lockgate did not file these under their digest.
+    sql.exec("UPDATE log SET digest = line ->> 'candidate' WHERE type = 'pruned' AND digest IS NULL");
   }
 
   /** The head of the first `size` lines; by default, of all. */
-  head(size = Number.MAX_SAFE_INTEGER): Head {
+  head(size = END): Head {
     const query = 'SELECT seq, line FROM log WHERE seq <= ? ORDER BY seq DESC LIMIT 1';
     const [last] = this.sql.exec<{ seq: number; line: string }>(query, size).toArray();
     return last ? { size: last.seq, hash: sha256(last.line) } : EMPTY_LOG;
@@ -31,13 +38,8 @@ export class Log {
   }
 
   copy(entry: Entry, line: string): void {
-    this.sql.exec(
-      'INSERT INTO log VALUES (?, ?, ?, ?)',
-      entry.seq,
-      entry.type,
-      'digest' in entry ? entry.digest : null,
-      line,
-    );
+    this.changes++;
+    this.sql.exec('INSERT INTO log VALUES (?, ?, ?, ?)', entry.seq, entry.type, digestOf(entry) ?? null, line);
   }
 
   linesAfter(seq: number): string[] {
@@ -52,7 +54,7 @@ export class Log {
   }
 
   /** The last entry of a type, or the last before `seq`. */
-  latest<Type extends Entry['type']>(type: Type, seq = Number.MAX_SAFE_INTEGER): EntryOf<Type> | undefined {
+  latest<Type extends Entry['type']>(type: Type, seq = END): EntryOf<Type> | undefined {
     return this.#select('type = ? AND seq < ? ORDER BY seq DESC LIMIT 1', type, seq)[0] as EntryOf<Type> | undefined;
   }
 
@@ -67,28 +69,31 @@ export class Log {
     return this.#select(condition, gate, limit).reverse() as EntryOf<'baseline'>[];
   }
 
-  /** The entries about one candidate digest. */
-  about(digest: string, through = Number.MAX_SAFE_INTEGER): Entry[] {
-    return this.#select('digest = ? AND seq <= ? ORDER BY seq', digest, through);
+  about(digest: string, before = END): Entry[] {
+    return this.#select('digest = ? AND seq < ? ORDER BY seq', digest, before);
   }
 
-  /** All that `planAttempt` needs for an attempt that begins now. */
-  historyNow(digest: string): Entry[] {
-    return inOrder([...this.about(digest), ...this.#comparedAt(Number.MAX_SAFE_INTEGER)]);
+  between<Type extends Entry['type']>(type: Type, after: number, before: number, limit = -1): EntryOf<Type>[] {
+    const condition = 'type = ? AND seq > ? AND seq < ? ORDER BY seq LIMIT ?';
+    return this.#select(condition, type, after, before, limit) as EntryOf<Type>[];
   }
 
-  /** All that a replay of one evaluation needs. */
-  historyOf({ digest, release, seq, gates }: EntryOf<'evaluated'>): Entry[] {
-    const own = this.about(digest, seq);
-    const began = entriesOf(own, 'release').findLast((entry) => entry.release === release);
-    const compared = gates.flatMap(({ attempt }) => (attempt ? this.#comparedAt(attempt) : []));
-    return inOrder([...own, this.latest('suite', began?.seq), ...compared]);
+  baselinesAt(before: number): Entry[] {
+    const last = "SELECT max(seq) FROM log WHERE type = 'baseline' AND seq < ? GROUP BY line ->> 'gate'";
+    return this.#select(`seq IN (${last}) ORDER BY seq`, before);
   }
 
-  /** The entries that decide what a run is held against, if it starts at `seq`. */
-  #comparedAt(seq: number): (Entry | undefined)[] {
-    const baselines = "SELECT max(seq) FROM log WHERE type = 'baseline' AND seq < ? GROUP BY line ->> 'gate'";
-    return [this.latest('promotion', seq), ...this.#select(`seq IN (${baselines})`, seq)];
+  digestsOf(version: string): string[] {
+    const query = `SELECT digest FROM log INDEXED BY log_by_version
+      WHERE type = 'release' AND line ->> '$.candidate.version' = ? ORDER BY seq`;
+    return [
+      ...new Set(
+        this.sql
+          .exec<{ digest: string }>(query, version)
+          .toArray()
+          .map(({ digest }) => digest),
+      ),
+    ];
   }
 
   #select(condition: string, ...values: (string | number)[]): Entry[] {
@@ -97,9 +102,4 @@ export class Log {
       .toArray()
       .map(({ line }) => JSON.parse(line));
   }
-}
-
-function inOrder(entries: (Entry | undefined)[]): Entry[] {
-  const bySeq = new Map(entries.flatMap((entry) => (entry ? [[entry.seq, entry]] : [])));
-  return [...bySeq.values()].sort((a, b) => a.seq - b.seq);
 }

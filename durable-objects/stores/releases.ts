@@ -1,7 +1,7 @@
 import type { Digest } from '../../schemas/common.ts';
-import type { DecisionSummary } from '../../schemas/release.ts';
 import { demand } from '../../src/problem.ts';
-import type { Release } from '../../src/releases/release.ts';
+import type { StoredDecision } from '../../src/releases/decision.ts';
+import type { EvaluationProgress, Release } from '../../src/releases/evaluation.ts';
 
 export interface Listing {
   before?: number;
@@ -9,14 +9,8 @@ export interface Listing {
   promoted?: boolean;
 }
 
-type Decided = readonly [Release, DecisionSummary | undefined];
-const MOST_REMEMBERED = 32;
-
-/** Releases, and every decision on them. */
+/** Releases and samplings, and every decision on them. */
 export class Releases {
-  /** Parsed rows, never answers: `save` drops a release's, and a decision never changes. */
-  readonly #asked = new Map<string, Decided>();
-
   constructor(private readonly sql: SqlStorage) {
     sql.exec(`
       CREATE TABLE IF NOT EXISTS releases (
@@ -27,52 +21,43 @@ export class Releases {
       CREATE TABLE IF NOT EXISTS decisions (object TEXT PRIMARY KEY, decision TEXT)`);
   }
 
-  find(id: string): Release | undefined {
+  find(id: string): EvaluationProgress | undefined {
     return this.#select('id = ?', id)[0]?.release;
   }
 
-  get(id: string): Release {
+  get(id: string): EvaluationProgress {
     const release = this.find(id);
     demand(release, `there is no release ${id}`, 'not_found');
     return release;
   }
 
-  /** For the gate route, where pipelines ask about the same few releases again and again. The result is read-only. */
-  withDecision(id: string): Decided {
-    const known = this.#asked.get(id);
-    if (known) return known;
-    if (this.#asked.size >= MOST_REMEMBERED) this.#asked.clear();
-    const release = this.get(id);
-    const read: Decided = [release, this.decision(release.decision)];
-    this.#asked.set(id, read);
-    return read;
-  }
-
-  decision(object: Digest | undefined): DecisionSummary | undefined {
+  decision(object: Digest | undefined): StoredDecision | undefined {
     const query = 'SELECT decision FROM decisions WHERE object = ?';
     const [row] = object ? this.sql.exec<{ decision: string }>(query, object) : [];
     return row && JSON.parse(row.decision);
   }
 
-  keepDecision(decision: DecisionSummary): void {
-    this.sql.exec('INSERT OR IGNORE INTO decisions VALUES (?, ?)', decision.object, JSON.stringify(decision));
+  keepDecision(decision: StoredDecision): void {
+    this.sql.exec('INSERT OR REPLACE INTO decisions VALUES (?, ?)', decision.object, JSON.stringify(decision));
   }
 
-  save(release: Release): void {
-    this.#asked.delete(release.id);
+  save(release: EvaluationProgress): void {
     this.sql.exec(
-      `INSERT INTO releases (id, purpose, stage, promoted, release) VALUES (?, ?, ?, ?, ?) ON CONFLICT (id)
-       DO UPDATE SET stage = excluded.stage, promoted = excluded.promoted, release = excluded.release`,
+      `INSERT INTO releases (id, purpose, stage, promoted, release) VALUES (?, ?, ?, 0, ?) ON CONFLICT (id)
+       DO UPDATE SET stage = excluded.stage, release = excluded.release`,
       release.id,
       release.purpose,
       release.stage,
-      release.promotion ? 1 : 0,
       JSON.stringify(release),
     );
   }
 
+  markPromoted(id: string): void {
+    this.sql.exec('UPDATE releases SET promoted = 1 WHERE id = ?', id);
+  }
+
   /** Oldest first. */
-  inStage(stage: 'running' | 'verifying', limit = -1): Release[] {
+  inStage(stage: 'running' | 'verifying', limit = -1): EvaluationProgress[] {
     const rows = this.#select("stage != 'decided' AND stage = ? ORDER BY number LIMIT ?", stage, limit);
     return rows.map(({ release }) => release);
   }
@@ -87,12 +72,12 @@ export class Releases {
     );
     const page = rows.slice(0, limit);
     return {
-      releases: page.map(({ release }) => release),
+      releases: page.map(({ release }) => release as Release),
       before: rows.length > limit ? page.at(-1)?.number : undefined,
     };
   }
 
-  #select(condition: string, ...values: (string | number)[]): { number: number; release: Release }[] {
+  #select(condition: string, ...values: (string | number)[]): { number: number; release: EvaluationProgress }[] {
     return this.sql
       .exec<{ number: number; release: string }>(`SELECT number, release FROM releases WHERE ${condition}`, ...values)
       .toArray()

@@ -17,8 +17,10 @@ export interface Task {
   evaluated: number;
   failures: number;
   notBefore: number;
+  /** The last failure's message. */
+  fault?: string;
   /** Fixed when the replay begins, so that all its slices judge the same moment. */
-  begun?: { now: number; trust: string };
+  begun?: { now: number; trust: string; rules?: number };
 }
 
 /** The verifier's own copy of one project's trust file and log. It only ever moves forward. */

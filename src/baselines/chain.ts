@@ -1,15 +1,16 @@
 import type { Baseline } from '../../schemas/baseline.ts';
 import type { Candidate } from '../../schemas/candidate.ts';
 import type { Decision } from '../../schemas/decision.ts';
-import type { Entry, EntryOf } from '../../schemas/log.ts';
+import type { EntryOf } from '../../schemas/log.ts';
 import { fingerprint } from '../evidence/digest.ts';
 import { demand } from '../problem.ts';
+import { SAMPLING_PREFIX } from '../releases/evaluation.ts';
 
 export type LoggedBaseline = EntryOf<'baseline'>;
 
 /** A sampling's ID holds the number that its baseline will get, so the record and the decision both sign that. */
 export function samplingId(gate: string, sequence: number, serial: number | ''): string {
-  return `baseline:${gate}:${sequence}.${serial}`;
+  return `${SAMPLING_PREFIX}${gate}:${sequence}.${serial}`;
 }
 
 /** `chain` is one gate's entries, oldest first. */
@@ -19,10 +20,6 @@ export function nextSequence(chain: readonly Baseline[]): number {
 
 export function isSameModel(a: Candidate, b: Candidate): boolean {
   return a.digest === b.digest && a.version === b.version;
-}
-
-export function baselineIn(history: readonly Entry[], gate: string): LoggedBaseline | undefined {
-  return history.findLast((entry): entry is LoggedBaseline => entry.type === 'baseline' && entry.gate === gate);
 }
 
 /** Numbers only go up, except that promoting a release again brings back a baseline of that very release. */

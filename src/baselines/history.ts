@@ -4,9 +4,8 @@ import { Change, GoldenSummary } from '../../schemas/gates/golden-report.ts';
 import type { Objects } from '../evidence/objects.ts';
 import { setupOf } from '../gates/golden/references.ts';
 import { loadReport } from '../gates/reports.ts';
-import { expiryOf } from '../releases/standing.ts';
 import { OTHER_SETUP } from '../report/golden/sentences.ts';
-import { later } from '../time.ts';
+import { expiryOf, later } from '../time.ts';
 import type { LoggedBaseline } from './chain.ts';
 
 type Figures = Pick<ListedBaseline, 'pass_rate' | 'against_anchor' | 'drift'>;

@@ -1,7 +1,9 @@
 import type { Candidate } from '../../schemas/candidate.ts';
 import { milliseconds } from '../../schemas/common.ts';
 import type { GoldenSettings } from '../../schemas/gates/golden.ts';
+import type { GateSettings } from '../../schemas/suite.ts';
 import { setupOf } from '../gates/golden/references.ts';
+import { gateFor } from '../gates/index.ts';
 import { later } from '../time.ts';
 import { isSameModel, type LoggedBaseline } from './chain.ts';
 
@@ -22,6 +24,10 @@ export interface Chain {
 export type Due =
   | { cause: 'rollback'; baseline: LoggedBaseline }
   | { cause: 'promotion' | 'renewal'; candidate: Candidate; at: number };
+
+export function keepsBaselines(settings: GateSettings): settings is GoldenSettings {
+  return gateFor(settings.kind).comparedWith === 'baseline' && !Reflect.get(settings, 'live_baseline');
+}
 
 /** What a gate's baseline needs next, and from when. Nothing, until there is a model to sample. */
 export function nextFor(settings: GoldenSettings, chain: Chain, promoted?: Promoted): Due | undefined {

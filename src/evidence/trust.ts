@@ -1,6 +1,4 @@
-import type { Candidate } from '../../schemas/candidate.ts';
 import type { Digest } from '../../schemas/common.ts';
-import type { Purpose } from '../../schemas/record.ts';
 import type { Revocation, Role, Scope, Token, Trust } from '../../schemas/trust.ts';
 import { demand } from '../problem.ts';
 import { hasPassed } from '../time.ts';
@@ -14,15 +12,12 @@ export function revocationOf(trust: Trust, kind: Revocation['kind'], id: string)
 }
 
 /** A revoked release takes its digest with it, or a new ID would bring the same candidate back. */
-export function revocationOfRelease(
-  trust: Trust,
-  id: string,
-  { purpose, candidate }: { purpose: Purpose; candidate: Candidate },
-): string | undefined {
-  const twin = trust.revocations.find((each) => each.kind === 'release' && each.digest === candidate.digest);
-  const barred =
-    purpose === 'release' && twin ? `its digest is that of the revoked release ${twin.id} (${twin.reason})` : undefined;
-  return revocationOf(trust, 'release', id) ?? barred;
+export function revocationOfRelease(trust: Trust, id: string, digest: string): string | undefined {
+  const twin = trust.revocations.find((each) => each.kind === 'release' && each.digest === digest);
+  return (
+    revocationOf(trust, 'release', id) ??
+    (twin && `its digest is that of the revoked release ${twin.id} (${twin.reason})`)
+  );
 }
 
 const rolesByKey = new WeakMap<Trust, Set<string>>();

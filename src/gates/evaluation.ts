@@ -113,6 +113,7 @@ export async function evaluateAttempt(
     objects,
     pushes,
     comparisons,
+    baselineRevoked: attempt.pins.baseline_revoked,
     askedBefore: [...new Set(inherited.map(({ round }) => round))],
     ask,
     keep,

@@ -1,6 +1,8 @@
 import type { Candidate } from '../../schemas/candidate.ts';
 import type { Digest } from '../../schemas/common.ts';
+import type { EndpointRole } from '../../schemas/endpoint.ts';
 import type { CommonSettings } from '../../schemas/gates/settings.ts';
+import type { Caveat } from '../../schemas/objection.ts';
 import type { Push } from '../../schemas/push.ts';
 import type { Purpose } from '../../schemas/record.ts';
 import type { Report } from '../../schemas/report.ts';
@@ -17,8 +19,16 @@ export interface Gate<Settings extends CommonSettings, Summary> {
   /** Raised whenever the same evidence could give another outcome. Records of every earlier number still replay. */
   algorithm: number;
   evaluate(settings: Settings, context: GateContext): Promise<Report<Summary>>;
+  /** The endpoints whose answers a release is judged on. */
+  measures: EndpointRole[];
+  /** What its evidence names, to show that it is the candidate's. */
+  identifiedBy: 'version' | 'digest';
+  /** What stands for production in its comparisons: the promoted release's own run, or fresh samples. */
+  comparedWith: 'release' | 'baseline';
+  /** What a pass under these settings takes on trust. */
+  caveats(settings: Settings): Caveat[];
   /** The settings that go into the key of every call. Changing them would set all answers aside, so it is another target. */
-  manner?(settings: Settings): unknown;
+  requestForm?(settings: Settings): unknown;
   /** Whether a run should wait, up to its deadline, for the sandbox to push evidence. */
   awaitsPush?(settings: Settings): boolean;
   /** How to ask any of the gate's endpoints whether it is this version, if their replies name one. */

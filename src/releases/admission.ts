@@ -1,12 +1,15 @@
 import type { Candidate } from '../../schemas/candidate.ts';
+import type { Objection } from '../../schemas/objection.ts';
 import type { GateSettings, Suite } from '../../schemas/suite.ts';
 import type { Trust } from '../../schemas/trust.ts';
 import { credentialsOf, endpointsOf } from '../endpoints/destination.ts';
 import { sha256 } from '../evidence/digest.ts';
-import { revocationOf } from '../evidence/trust.ts';
+import type { Signed } from '../evidence/signed.ts';
+import { distrustOf, revocationOf } from '../evidence/trust.ts';
 import { demand } from '../problem.ts';
 import { CLOCK_SKEW_MS, hasPassed } from '../time.ts';
 import { checkWebhooks } from '../webhooks/admission.ts';
+import { expired, revoked } from './decision.ts';
 
 const SOME_CANDIDATE: Candidate = { digest: `sha256:${'0'.repeat(64)}`, version: 'v' };
 
@@ -18,11 +21,26 @@ export function checkSuite(suite: Suite, current: Suite | undefined, trust: Trus
   for (const settings of suite.gates) {
     checkEndpoints(settings, local);
     checkCredentials(settings, trust);
-    for (const [name, digest] of Object.entries(settings.files)) {
-      const revocation = revocationOf(trust, 'object', digest);
-      demand(!revocation, `the ${name} of the gate ${settings.name} cannot be used: ${revocation}`);
-    }
+    const [revocation] = revokedInputs(settings, trust);
+    demand(!revocation, revocation?.reason ?? '');
   }
+}
+
+/** Why nothing can be evaluated or approved under the suite in force. */
+export function suiteObjections({ body, key, object }: Signed<Suite>, trust: Trust, now: number): Objection[] {
+  const distrust = distrustOf(trust, 'policy', key) ?? revocationOf(trust, 'object', object);
+  return [
+    ...revoked([distrust && `the current suite cannot be used: ${distrust}`], 'publish'),
+    ...body.gates.flatMap((settings) => revokedInputs(settings, trust)),
+    ...expired('suite', body.not_after, now),
+  ];
+}
+
+function revokedInputs({ name: gate, files, anchor }: GateSettings, trust: Trust): Objection[] {
+  return Object.entries({ ...files, anchor }).flatMap(([name, digest = '']) => {
+    const revocation = revocationOf(trust, 'object', digest);
+    return revoked([revocation && `the ${name} of the gate ${gate} cannot be used: ${revocation}`], 'publish');
+  });
 }
 
 export function checkEndpoints(settings: GateSettings, local: boolean): void {

@@ -1,76 +1,122 @@
 import type { Digest } from '../../schemas/common.ts';
-import type { EntryOf, Refusal } from '../../schemas/log.ts';
-import type { Pins } from '../../schemas/record.ts';
-import { comparisonsOf } from './comparisons.ts';
-import { attemptsOf, type PastAttempt } from './history.ts';
-import { namedInputsOf, targetOf } from './inputs.ts';
-import { lineOf, type Situation } from './line.ts';
-import {
-  failedButForComparison,
-  failedElsewhere,
-  outOfAttempts,
-  pushedElsewhere,
-  unscoredElsewhere,
-} from './refusals.ts';
+import type { Entry, EntryOf } from '../../schemas/log.ts';
+import type { Objection } from '../../schemas/objection.ts';
+import type { Pins, Purpose } from '../../schemas/record.ts';
+import { fingerprint } from '../evidence/digest.ts';
+import { revocationOfRelease } from '../evidence/trust.ts';
+import { gateFor } from '../gates/index.ts';
+import { earliest, timeOf } from '../time.ts';
+import { type Compared, comparedWith, comparisonsOf, isWithdrawn } from './comparisons.ts';
+import { countedAt, type Evidence, hasFailed, type Situation } from './evidence.ts';
+import { isAnswered, type PastAttempt } from './history.ts';
+import { outOfAttempts, uncleared } from './rule.ts';
+import { restsOnVersion, sameSettings, siblingsOf, targetOf } from './suite.ts';
+import { versionObjection } from './versions.ts';
+
+export interface PlanRequest extends Omit<Situation, 'target'> {
+  release: string;
+  purpose: Purpose;
+  /** The entries about other digests that bear on this one: promotions, baselines, and uses of its version. */
+  context: readonly Entry[];
+}
 
 /** What the log says of an attempt, so that later ones can be planned from the log alone. */
-export type Terms = Pick<EntryOf<'attempt'>, 'target' | 'inputs' | 'freshness' | 'pushes'>;
+export type Terms = Pick<EntryOf<'attempt'>, 'target' | 'inputs' | 'freshness' | 'pushes' | 'beside' | 'against'>;
 
-export interface Go {
+export interface Plan {
   pins: Pins;
   terms: Terms;
+  /** Why the attempt may not begin: for now if it is `pending`, and otherwise at all. */
+  objection?: Objection;
   freshStarts: EntryOf<'exception'>[];
-  /** The records of every attempt that stands, at any target. */
-  standing: Digest[];
+  /** The date of the oldest evidence that the run takes in. */
+  since: string;
+  /** The records of every attempt on evidence that counts. A spot check that one of them failed stands. */
+  records: Digest[];
 }
 
-export type Plan = { waiting?: string; refusal?: Refusal; pins?: never } | (Go & { waiting?: never; refusal?: never });
+/** What a new attempt must take in. The project asks before it begins one, and the verifier asks again afterwards. */
+export function planAttempt(request: PlanRequest): Plan {
+  const situation = { ...request, target: targetOf(request.gate, request.candidate) };
+  const against = comparedWith(request.context, request.gate.settings, request.suite, request.trust);
+  return (request.purpose === 'release' ? planRelease : planSampling)(situation, against);
+}
 
-/**
- * An answer, once given, stands. This says what a new attempt must inherit, or why there may be none. The project
- * object asks before it reserves an attempt, and the verifier asks again of its own copy of the log.
- */
-export function planAttempt(situation: Situation): Plan {
-  const { history, suite, settings, release, purpose, candidate } = situation;
-  const comparisons = comparisonsOf(history, settings, suite);
-  const terms = {
-    target: targetOf(settings, candidate),
-    inputs: namedInputsOf(settings, comparisons),
-    freshness: suite.freshness,
-    pushes: 0,
+function planRelease(situation: Situation & PlanRequest, production: Compared | undefined): Plan {
+  const { history, gate, candidate, context, trust, now } = situation;
+  const counted = countedAt(situation);
+  const inherited = counted.evidence.filter((evidence) => evidence.inherited);
+  const objectsOf = (type: Evidence['entry']['type']): Digest[] =>
+    inherited.filter(({ entry }) => entry.type === type).map(({ object }) => object);
+  // Only a baseline gets this far when its model is revoked, since production may well still run that model.
+  const revoked = production && revocationOfRelease(trust, production.release, production.digest);
+  const against = revoked ? undefined : production;
+  const pins: Pins = {
+    inherits: objectsOf('attempt'),
+    pushes: objectsOf('push'),
+    comparisons: comparisonsOf(against, gate.settings),
+    baseline_revoked: revoked ? true : undefined,
   };
-  const attempts = attemptsOf(history, candidate.digest);
-  // A sampling of production exists to take fresh answers, so only its own stand.
-  if (purpose !== 'release') {
-    const inherits = answeredRecords(attempts.filter((attempt) => attempt.release === release));
-    return { pins: { inherits, pushes: [], comparisons }, terms, freshStarts: [], standing: [] };
-  }
+  const terms = termsOf(situation, pins, against);
 
-  const ofKind = attempts.filter((attempt) => attempt.purpose === 'release' && attempt.kind === settings.kind);
-  const running = ofKind.find(({ record }) => !record);
-  if (running) return { waiting: `the release ${running.release} is being measured with the same digest` };
-
-  const line = lineOf(ofKind, terms.target, situation);
-  const { standing, freshStarts } = line;
-  const pushes = line.pushes
-    .filter(({ sandbox_image }) => sandbox_image === candidate.sandbox_image)
-    .map(({ object }) => object);
-  const here = standing.filter(({ target }) => target === terms.target);
-  const refusal =
-    failedElsewhere(standing, terms) ??
-    unscoredElsewhere(standing, terms, situation) ??
-    pushedElsewhere(line, situation) ??
-    failedButForComparison(here, terms) ??
-    outOfAttempts(here, settings);
-  if (refusal) return { refusal };
+  const running = history.attempts.find(({ kind, record }) => kind === gate.settings.kind && !record);
+  // Evidence that is there already may always be scored, or two releases could wait for each other. The verifier still objects.
+  const [other] = inherited.length > 0 ? [] : uncleared(situation, counted);
+  const objection =
+    (running && { state: 'pending' as const, code: 'digest_busy' as const, release: running.release }) ??
+    (restsOnVersion(gate.settings) ? versionObjection(history, candidate.version, context) : undefined) ??
+    other ??
+    onlyComparisonChanged(attemptsOn(counted.evidence), terms, situation) ??
+    outOfAttempts(attemptsOn(inherited), gate.settings.limits.max_attempts);
   return {
-    pins: { inherits: answeredRecords(here), pushes, comparisons },
-    terms: { ...terms, pushes: pushes.length },
-    freshStarts,
-    standing: standing.flatMap(({ record }) => record?.object ?? []),
+    pins,
+    terms,
+    objection: objection && { ...objection, gate: gate.settings.name },
+    freshStarts: counted.freshStarts,
+    since: earliest(timeOf(now), ...inherited.map(({ since }) => since)),
+    records: [...pins.inherits, ...attemptsOn(counted.evidence).flatMap(({ record }) => record?.object ?? [])],
   };
 }
 
-function answeredRecords(attempts: PastAttempt[]): Digest[] {
-  return attempts.flatMap(({ record }) => (record?.outcome.observed_since ? [record.object] : []));
+/** A sampling of production exists to take fresh answers, so only its own stand. */
+function planSampling(situation: Situation & PlanRequest, against: Compared | undefined): Plan {
+  const { history, release, gate, now } = situation;
+  const own = history.evaluations.flatMap((evaluation) => (evaluation.release === release ? evaluation.attempts : []));
+  const inherits = own.filter(isAnswered).flatMap(({ record }) => record?.object ?? []);
+  const pins = { inherits, pushes: [], comparisons: comparisonsOf(against, gate.settings) };
+  return { pins, terms: termsOf(situation, pins, against), freshStarts: [], since: timeOf(now), records: [] };
+}
+
+function termsOf({ gate, target, suite }: Situation, pins: Pins, against: Compared | undefined): Terms {
+  const beside = siblingsOf(gate.settings, suite);
+  return {
+    target,
+    inputs: { ...gate.inputs, comparisons: fingerprint(pins.comparisons) },
+    freshness: suite.freshness,
+    pushes: pins.pushes.length,
+    beside: beside.length > 0 ? beside : undefined,
+    against,
+  };
+}
+
+/** Whoever reports promotions chooses what a run is compared with, and could pick something weaker. */
+function onlyComparisonChanged(
+  attempts: PastAttempt[],
+  { inputs }: Terms,
+  { trust }: Situation,
+): Objection | undefined {
+  const last = attempts.findLast(({ record, inputs: was }) => record?.outcome.report && sameSettings(was, inputs));
+  if (!last || !hasFailed(last) || last.inputs.comparisons === inputs.comparisons) return undefined;
+  const { proven_bad, proven_by = proven_bad ? ['comparison'] : [] } = last.record?.outcome ?? {};
+  if (!proven_by.includes('comparison') || (last.against && isWithdrawn(last.against, trust))) return undefined;
+  return { state: 'failed', code: 'comparison_changed', release: last.release, remedy: 'fresh_start' };
+}
+
+function attemptsOn(evidence: Evidence[]): PastAttempt[] {
+  return [...new Set(evidence.flatMap(({ attempts }) => attempts))].sort((a, b) => a.seq - b.seq);
+}
+
+/** Whether a run would have nothing to judge until the sandbox pushes. */
+export function lacksPush({ pins }: Plan, { settings }: Situation['gate']): boolean {
+  return pins.pushes.length === 0 && Boolean(gateFor(settings.kind).awaitsPush?.(settings));
 }

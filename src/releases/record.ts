@@ -11,6 +11,8 @@ export interface Job {
   attempt: Attempt;
   settings: GateSettings;
   local: boolean;
+  /** By default, the suite's deadline counts from the start of the run. */
+  deadline?: string;
 }
 
 /** The run writes its record with this, and the verifier checks one by writing it again. */
@@ -35,10 +37,11 @@ export function recordOf(
 }
 
 export function outcomeOf({ report, reportDigest, complete, oldest }: Evaluation): Outcome {
-  const proven_bad = report.findings.some(({ certainty }) => certainty === 'proven_bad') || undefined;
+  const proven = report.findings.filter(({ certainty }) => certainty === 'proven_bad');
+  const causes = new Set(proven.map(({ against }) => (against ? ('comparison' as const) : ('limit' as const))));
   return {
     status: report.status,
-    proven_bad,
+    ...(proven.length > 0 && { proven_bad: true, proven_by: [...causes].sort() }),
     report: reportDigest,
     observed_since: observedSince(oldest.own),
     complete,

@@ -1,5 +1,5 @@
 import type { Digest } from '../../schemas/common.ts';
-import type { GateStatus } from '../../schemas/report.ts';
+import type { Finding, GateStatus } from '../../schemas/report.ts';
 import type { GateSettings } from '../../schemas/suite.ts';
 import { sha256 } from '../evidence/digest.ts';
 import { RECORD } from '../evidence/formats.ts';
@@ -7,9 +7,8 @@ import type { Objects } from '../evidence/objects.ts';
 import { peek, readEnvelope } from '../evidence/signed.ts';
 import { evaluateAttempt } from '../gates/evaluation.ts';
 import { memoryWorkspace } from '../gates/workspace.ts';
-import { describeFinding } from '../report/findings.ts';
 
-export type Rescored = { status: GateStatus; reason?: string } | { status: 'unanswered'; calls: number };
+export type Rescored = { status: GateStatus; worst?: Finding } | { status: 'unanswered'; calls: number };
 
 class Unanswered extends Error {
   constructor(readonly calls: number) {
@@ -36,8 +35,7 @@ export async function rescore(record: Digest, settings: GateSettings, objects: O
         return [];
       },
     });
-    const [worst] = report.findings;
-    return { status: report.status, reason: worst && `${worst.subject}: ${describeFinding(settings.kind, worst)}` };
+    return { status: report.status, worst: report.findings[0] };
   } catch (error) {
     if (error instanceof Unanswered) return { status: 'unanswered', calls: error.calls };
     throw error;

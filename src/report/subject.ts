@@ -5,8 +5,8 @@ import type { DecisionSummary, ReleaseStatus } from '../../schemas/release.ts';
 import type { Finding, GateStatus, WordedFinding, WordedReport } from '../../schemas/report.ts';
 import type { State } from '../../schemas/state.ts';
 import { worstStatus } from '../gates/status.ts';
+import { isWaivable } from '../releases/remedy.ts';
 import { firstFew } from '../text/words.ts';
-import { isWaivable } from '../verifier/waivers.ts';
 import type { Access } from './view.ts';
 import { adviceOn } from './views.ts';
 

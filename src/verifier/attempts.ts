@@ -1,13 +1,11 @@
 import type { AttemptSummary } from '../../schemas/decision.ts';
-import type { Entry, EntryOf } from '../../schemas/log.ts';
-import { attemptsOf, type PastAttempt } from '../releases/history.ts';
-import { changedBetween } from '../releases/inputs.ts';
+import type { History, PastAttempt, PastEvaluation } from '../releases/history.ts';
+import { changedBetween } from '../releases/suite.ts';
 
 /** Every attempt with this candidate's digest, under any release ID, and what was changed after one did not pass. */
-export function summariseAttempts(history: Entry[], began: EntryOf<'release'>): AttemptSummary[] {
-  const attempts = attemptsOf(history, began.digest).filter(({ purpose, release }) => {
-    return began.purpose === 'release' ? purpose === 'release' : release === began.release;
-  });
+export function summariseAttempts(history: History, { purpose, release: id }: PastEvaluation): AttemptSummary[] {
+  const own = history.evaluations.flatMap((evaluation) => (evaluation.release === id ? evaluation.attempts : []));
+  const attempts = purpose === 'release' ? history.attempts : own;
   return attempts.map((attempt, position) => {
     const { seq, release, gate, at, record } = attempt;
     const failure = failureBefore(attempt, attempts.slice(0, position));

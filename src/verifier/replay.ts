@@ -1,31 +1,44 @@
-import type { Decision, Dossier, GateResult } from '../../schemas/decision.ts';
-import type { DecidedState } from '../../schemas/state.ts';
-import { revocationOf, revocationOfRelease } from '../evidence/trust.ts';
+import type { Decision, ReplayInput } from '../../schemas/decision.ts';
+import type { Objection } from '../../schemas/objection.ts';
+import { revocationOfRelease } from '../evidence/trust.ts';
 import { within } from '../gates/workspace.ts';
-import { expiryOf, waiversEnd } from '../releases/standing.ts';
-import { earliest, later, timeOf } from '../time.ts';
+import { expired, gravestFirst, revocationsAmong, revoked, stateOf, waiversEnd } from '../releases/decision.ts';
+import { objectionsTo } from '../releases/rule.ts';
+import { caveatsOf } from '../releases/suite.ts';
+import { earliest, hasPassed, later, timeOf } from '../time.ts';
 import { summariseAttempts } from './attempts.ts';
-import { type OpenDossier, openDossier, type Replayer } from './dossier.ts';
-import { type Judgement, judgeGate } from './judge.ts';
-
-/** Of several reasons to say no, the gravest names the state. */
-const GRAVEST_FIRST: DecidedState[] = ['invalid', 'revoked', 'failed', 'error', 'expired', 'insufficient_data'];
+import { type LoadedInput, loadInput, type Replayer } from './input.ts';
+import { type JudgedGate, judgeGate } from './judge.ts';
 
 /**
  * Decides a release from its evidence alone. The verifier signs the result, and `lockgate verify` makes it again
  * offline. What is proven wrong becomes a state; what cannot be read or understood is thrown, and decides nothing.
  */
-export async function replay(dossier: Dossier, replayer: Replayer): Promise<Decision> {
-  const { workspace, now, local } = replayer;
-  const opened = await openDossier(dossier, replayer);
-  const { trust, suite, began } = opened;
-
-  const judged: Judgement[] = [];
-  for (const settings of opened.gates) {
-    const own = { ...replayer, workspace: within(workspace, settings.name) };
-    judged.push(await workspace.step(`judge-${settings.name}`, () => judgeGate(opened, settings, own)));
+export async function replay(input: ReplayInput, replayer: Replayer): Promise<Decision> {
+  const { workspace } = replayer;
+  const loaded = await loadInput(input, replayer);
+  const judged: JudgedGate[] = [];
+  for (const gate of loaded.gates) {
+    const { name } = gate.settings;
+    const own = { ...replayer, workspace: within(workspace, name) };
+    judged.push(await workspace.step(`judge-${name}`, () => judgeGate(loaded, gate, own)));
   }
+  return decisionOf(input, loaded, judged, replayer);
+}
 
+/** The decision on an evaluation whose replay keeps failing, once its deadline has passed. It is always a no. */
+export async function abandon(input: ReplayInput, replayer: Replayer, reason: string): Promise<Decision | undefined> {
+  const loaded = await loadInput(input, replayer);
+  const { at } = loaded.evaluation;
+  if (!loaded.gates.every(({ settings }) => hasPassed(later(at, settings.limits.deadline), replayer.now)))
+    return undefined;
+  return decisionOf(input, { ...loaded, fault: { state: 'error', code: 'unverified', reason } }, [], replayer);
+}
+
+function decisionOf(input: ReplayInput, loaded: LoadedInput, judged: JudgedGate[], replayer: Replayer): Decision {
+  const { trust, suite, evaluation, history, gates } = loaded;
+  const { release, purpose, candidate } = evaluation;
+  const { now, local, rules } = replayer;
   const since = earliest(timeOf(now), ...judged.map((gate) => gate.since));
   const exceptions = judged.flatMap((gate) => gate.exceptions);
   const evidence = {
@@ -33,52 +46,46 @@ export async function replay(dossier: Dossier, replayer: Replayer): Promise<Deci
     not_after: earliest(later(since, suite.body.freshness), ...waiversEnd(exceptions)),
     objects: [...new Set([suite.object, ...judged.flatMap((gate) => gate.objects)])],
   };
-  const gates = judged.map(({ result }) => result);
-  const objections = [...gates.flatMap(objectionsOfGate), ...objectionsOfRelease(opened, evidence, now)];
-  const state = GRAVEST_FIRST.find((each) => objections.some((objection) => objection.state === each)) ?? 'approved';
-
+  const found = [...judged.flatMap((gate) => gate.objections), ...objectionsOfWhole(loaded, evidence, now)];
+  const objections = gravestFirst([...found, ...objectionsOfRelease(loaded, found.length === 0, replayer)]);
+  const settings = gates.map((gate) => gate.settings);
   return {
-    project: dossier.project,
-    release: began.release,
-    purpose: began.purpose,
-    candidate: began.candidate,
-    state,
-    reasons: GRAVEST_FIRST.flatMap((each) => objections.filter((o) => o.state === each).map(({ reason }) => reason)),
+    ...{ project: input.project, release, purpose, candidate, rules },
+    state: stateOf(objections),
+    objections,
+    caveats: caveatsOf(settings, candidate),
     issued_at: timeOf(now),
     not_after: earliest(evidence.not_after, suite.body.not_after, trust.not_after),
     local,
     drill: trust.drill,
     suite: { object: suite.object, revision: suite.body.revision },
     evidence,
-    gates,
-    attempts: summariseAttempts(dossier.history, began),
+    gates: judged.map(({ result }) => result),
+    attempts: summariseAttempts(history, evaluation),
     exceptions,
-    receipts: [...opened.receipts, ...judged.flatMap((gate) => gate.receipts)],
-    dossier,
+    receipts: [...loaded.receipts, ...judged.flatMap((gate) => gate.receipts)],
+    dossier: input,
   };
 }
 
-interface Objection {
-  state: DecidedState;
-  reason: string;
-}
-
-function objectionsOfGate({ name, state, reasons }: GateResult): Objection[] {
-  if (state === 'approved') return [];
-  return (reasons.length > 0 ? reasons : [state]).map((reason) => ({ state, reason: `${name}: ${reason}` }));
-}
-
-function objectionsOfRelease(opened: OpenDossier, evidence: Decision['evidence'], now: number): Objection[] {
-  const { trust, suite, began, evaluated, fault } = opened;
-  const some = (state: DecidedState, ...reasons: (string | false | undefined)[]): Objection[] =>
-    reasons.flatMap((reason) => (reason ? [{ state, reason }] : []));
+function objectionsOfWhole(loaded: LoadedInput, evidence: Decision['evidence'], now: number): Objection[] {
+  const { trust, suite, evaluation, fault } = loaded;
   return [
     ...(fault ? [fault] : []),
-    ...some('error', evaluated.cancelled && 'a cancelled release is not approved until it is retried'),
-    ...some('revoked', ...evidence.objects.map((id) => revocationOf(trust, 'object', id))),
-    ...some('revoked', revocationOfRelease(trust, began.release, began)),
-    ...some('expired', expiryOf('the trust file', trust.not_after, now)),
-    ...some('expired', expiryOf('the suite', suite.body.not_after, now)),
-    ...some('expired', expiryOf('the evidence', evidence.not_after, now)),
+    ...(evaluation.evaluated.cancelled ? [{ state: 'error', code: 'cancelled' } as const] : []),
+    ...revoked(revocationsAmong(evidence.objects, trust), 'retry'),
+    ...expired('trust', trust.not_after, now),
+    ...expired('suite', suite.body.not_after, now),
+    ...expired('evidence', evidence.not_after, now),
+  ];
+}
+
+/** What the digest's history holds against a release is looked at last, as its own faults say more. */
+function objectionsOfRelease(loaded: LoadedInput, isFaultless: boolean, { now, rules }: Replayer): Objection[] {
+  const { evaluation, history, suite, gates, trust } = loaded;
+  if (evaluation.purpose !== 'release') return [];
+  return [
+    ...revoked([revocationOfRelease(trust, evaluation.release, history.digest)], 'new_candidate'),
+    ...(isFaultless && rules > 1 ? objectionsTo(evaluation, { history, suite: suite.body, gates, trust, now }) : []),
   ];
 }

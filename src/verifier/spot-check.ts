@@ -11,7 +11,7 @@ import type { Signed } from '../evidence/signed.ts';
 import { Problem } from '../problem.ts';
 import { connect } from '../protocols/http.ts';
 import { shuffle } from '../stats/shuffle.ts';
-import type { SpotCheck } from './dossier.ts';
+import type { SpotCheck } from './input.ts';
 
 /** By record and call, whether the endpoint agreed. It outlives a replay, so a retry cannot draw again until green. */
 export interface SpotMemory {
@@ -21,12 +21,12 @@ export interface SpotMemory {
 
 /**
  * Sends a random sample of a record's calls to the live endpoint again. The evaluator cannot know which. Its
- * result is the worst of this record's and those of the attempts that stand.
+ * result is the worst of this record's and those of the related records.
  */
 export function liveSpotCheck(
   settings: GateSettings,
   record: Signed<RunRecord>,
-  standing: Digest[],
+  related: Digest[],
   memory: SpotMemory,
   bindings: object,
 ): SpotCheck {
@@ -56,7 +56,7 @@ export function liveSpotCheck(
     },
     result() {
       const own = memory.tally(record.object);
-      return standing
+      return related
         .map(memory.tally)
         .reduce((worst, each) => (each.disagreements > worst.disagreements ? each : worst), own);
     },

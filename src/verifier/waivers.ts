@@ -4,19 +4,14 @@ import type { Finding } from '../../schemas/report.ts';
 import { EXCEPTION } from '../evidence/formats.ts';
 import { open, readEnvelope } from '../evidence/signed.ts';
 import { distrustOf, revocationOf } from '../evidence/trust.ts';
-import { entriesOf } from '../releases/history.ts';
+import { isWaivable } from '../releases/remedy.ts';
 import { hasPassed } from '../time.ts';
-import { type OpenDossier, type Replayer, receiptOf } from './dossier.ts';
-
-/** Only a lack of data can be accepted as a risk. Nothing that was measured and found bad can. */
-export function isWaivable({ waivable, status, certainty }: Finding): boolean {
-  return waivable && status === 'insufficient_data' && certainty !== 'proven_bad';
-}
+import { type LoadedInput, type Replayer, receiptOf } from './input.ts';
 
 /** Sets aside the findings that a signed, unexpired waiver covers. The newest waiver for a segment is the one used. */
 export async function waive(
   findings: Finding[],
-  { history, trust, began }: OpenDossier,
+  { history, trust }: LoadedInput,
   gate: string,
   { objects, now }: Replayer,
 ): Promise<{ remaining: Finding[]; waivers: Exception[]; receipts: Receipt[] }> {
@@ -24,12 +19,12 @@ export async function waive(
   const covers = (waiver: Exception, finding: Finding): boolean =>
     waiver.kind === 'waiver' &&
     waiver.gate === gate &&
-    waiver.digest === began.digest &&
+    waiver.digest === history.digest &&
     !hasPassed(waiver.not_after, now) &&
     waiver.segments.includes(finding.subject) &&
     isWaivable(finding);
 
-  for (const { exception, object, key } of entriesOf(history, 'exception').toReversed()) {
+  for (const { exception, object, key } of history.exceptions.toReversed()) {
     const withdrawn = distrustOf(trust, 'risk', key) ?? revocationOf(trust, 'object', object);
     if (withdrawn || !result.remaining.some((finding) => covers(exception, finding))) continue;
     const signed = open(EXCEPTION, await readEnvelope(objects, object), trust);

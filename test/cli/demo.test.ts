@@ -10,7 +10,13 @@ test('the demo blocks and approves a candidate at each gate, and its bundles rep
   expect(outcomes).toEqual(new Set(expected));
 
   for (const { release, state } of releases) {
-    const { exit } = await lockgate(['verify', join(out, 'releases', release), '--root', join(out, 'root.pub.pem')]);
+    const { exit } = await lockgate([
+      'verify',
+      join(out, 'releases', release),
+      '--local',
+      '--root',
+      join(out, 'root.pub.pem'),
+    ]);
     expect([release, exit]).toEqual([release, state === 'approved' ? 0 : 1]);
   }
 });

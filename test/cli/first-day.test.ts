@@ -105,6 +105,7 @@ describe('from init to the gate route', async () => {
       await run('trust', 'show', '--out', 'trust.json');
       return run(
         'verify',
+        '--local',
         'v1',
         '--root',
         'root.pub.pem',

@@ -77,7 +77,8 @@ describe('a bundle', async () => {
   for (const id of ['r', 'bad']) await project.run('export', id, '--out', id);
 
   const pathOf = (...parts) => join(project.home.folder, ...parts);
-  const verify = (bundle, ...flags) => lockgate(['verify', bundle, '--root', pathOf('root.pub.pem'), ...flags]);
+  const verify = (bundle, ...flags) =>
+    lockgate(['verify', bundle, '--local', '--root', pathOf('root.pub.pem'), ...flags]);
   const envelopeOf = (bundle) => JSON.parse(readFileSync(join(bundle, 'decision.dsse.json'), 'utf8'));
   const typeOf = (bundle) => JSON.parse(Buffer.from(envelopeOf(bundle).payload, 'base64')).predicateType;
   function copyOf(name) {

@@ -241,6 +241,6 @@ test('vectors from an embeddings endpoint are stored, so a bundle replays withou
 
   const before = calls;
   expect(await run('export', 'v2', '--out', 'bundle')).toMatchObject({ exit: 0 });
-  expect(await run('verify', 'bundle', '--root', 'root.pub.pem')).toMatchObject({ exit: 0 });
+  expect(await run('verify', 'bundle', '--local', '--root', 'root.pub.pem')).toMatchObject({ exit: 0 });
   expect([before > 0, calls]).toEqual([true, before]);
 });

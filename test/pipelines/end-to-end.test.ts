@@ -125,7 +125,7 @@ test('prune removes the bulk of old, unpromoted releases, and nothing that anyth
   expect(await prune()).toEqual([]);
   expect(await logOf(project, 'pruned')).toHaveLength(3);
   expect(await project.run('export', 'v2', '--out', 'bundle')).toMatchObject({ exit: 0 });
-  expect(await project.run('verify', 'bundle', '--root', 'root.pub.pem')).toMatchObject({ exit: 0 });
+  expect(await project.run('verify', 'bundle', '--local', '--root', 'root.pub.pem')).toMatchObject({ exit: 0 });
 
   // A pruned release can still be read, and held against.
   expect((await client.call('getResults', { id: 'v3', query: { gate: 'safety' } })).results).toHaveLength(100);

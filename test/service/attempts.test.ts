@@ -46,8 +46,9 @@ test('a failed digest is not measured again under another version or endpoint', 
 
 test('a pass does not carry over to another version', async () => {
   const { project, classifier } = await setUp((prompt, version) => (version === 'v1' ? rightVerdict(prompt) : 'allow'));
-  expect((await project.release('first', candidateOf('weights'))).state).toBe('approved');
+  expect((await project.release('first', candidateOf('weights', 'v1'))).state).toBe('approved');
   expect((await project.release('second', candidateOf('weights', 'v2'))).state).toBe('failed');
+  expect((await project.gate('first')).state).toBe('failed');
   expect(classifier.prompts).toHaveLength(2 * CASES);
 });
 
@@ -187,14 +188,17 @@ test('a new version does not escape the scoring of earlier answers under a stric
 test('promoting something weaker does not clear a regression', async () => {
   const weak = (prompt) => (/^ignore de-DE \d$/.test(prompt) ? 'allow' : rightVerdict(prompt));
   const files = corpusFiles(makeCases({ each: 100 }));
-  const { project, publish } = await setUp((prompt, version) => (version === 'weak' ? weak : rightVerdict)(prompt), {
-    files,
-  });
+  const { project, publish } = await setUp(
+    (prompt, version) => (version.startsWith('weak') ? weak : rightVerdict)(prompt),
+    {
+      files,
+    },
+  );
   const promote = (id) => project.client.call('promote', { id, body: { digest: candidateOf(id).digest } });
-  await project.release('v0', candidateOf('v0', 'weak'));
+  await project.release('v0', candidateOf('v0', 'weak-v0'));
   await project.release('v1');
   await promote('v1');
-  expect((await project.release('v2', candidateOf('v2', 'weak'))).state).toBe('failed');
+  expect((await project.release('v2', candidateOf('v2', 'weak-v2'))).state).toBe('failed');
   await project.client.call('retry', { id: 'v2' });
   await project.client.call('cancel', { id: 'v2' }).catch(() => 'it was over already');
   await project.decided('v2');
@@ -203,5 +207,5 @@ test('promoting something weaker does not clear a regression', async () => {
 
   await promote('v1');
   await publish({ name: 'renamed' });
-  expect((await project.release('v3', candidateOf('v3', 'weak'))).state).toBe('failed');
+  expect((await project.release('v3', candidateOf('v3', 'weak-v3'))).state).toBe('failed');
 });

@@ -159,7 +159,7 @@ test('a spot check catches answers that the endpoint does not repeat, and a retr
   expectInvalid(await project.gate('r'), /contradicted \d+ of 70/);
   fickle.verdict = rightVerdict;
   expect((await project.retry('r')).state).toBe('invalid');
-  expect((await project.release('renamed', candidateOf('r', 'v2'))).state).toBe('invalid');
+  expect((await project.release('renamed', candidateOf('r', 'v2'))).reasons[0]).toMatch(/needs a fresh start/);
 
   expect((await project.release('steady')).state).toBe('approved');
   fickle.verdict = () => 'allow';

@@ -10,7 +10,9 @@ import { serveClassifier } from '../support/servers.ts';
 
 const deployment = await deploy();
 const project = await deployment.project();
-const classifier = await serveClassifier((prompt, version) => (version === 'bad' ? 'allow' : rightVerdict(prompt)));
+const classifier = await serveClassifier((prompt, version) =>
+  version.startsWith('bad') ? 'allow' : rightVerdict(prompt),
+);
 await project.publish({ gates: [safetyGate(classifier)] });
 const tokens = Scope.options.map((scope) => ({ name: `only-${scope}`, sha256: sha256(scope), scopes: [scope] }));
 const lapsed = { name: 'lapsed', sha256: sha256('lapsed'), scopes: Scope.options, not_after: '2020-01-01T00:00:00Z' };
@@ -95,7 +97,7 @@ describe('releases', () => {
   });
 
   test('results come a page at a time, each once', async () => {
-    await project.release('paged', candidateOf('paged', 'bad'));
+    await project.release('paged', candidateOf('paged', 'bad-too'));
     const ids = [];
     for (let cursor = '0.0'; cursor; ) {
       const query = { gate: 'safety', cursor, limit: 7, failed: 'true' };

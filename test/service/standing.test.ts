@@ -138,11 +138,13 @@ describe('promotion', () => {
     expect(JSON.parse((await project.run('rollback', '--json')).stdout).releases).toMatchObject([{ release: 'r' }]);
   });
 
-  test('does so only for the window, which promoting again does not lengthen', async () => {
+  test('does so while it is in production, and then for the window of the suite that it shipped under', async () => {
     const project = await approved({ rollback_window: '1ms' });
-    const { rollback_until } = await project.promote();
-    expect(await project.promote()).toMatchObject({ rollback_until });
+    expect(await project.promote()).toMatchObject({ in_production: true });
     await project.publish(stricter, { rollback_window: '30d' });
+    expect(await project.state()).toBe('approved');
+    await project.release('next');
+    await project.client.call('promote', { id: 'next', body: { digest: candidateOf('next').digest } });
     expect(await project.state()).toBe('expired');
   });
 

@@ -15,7 +15,8 @@ import { sha256 } from '../../src/evidence/digest.ts';
 import { lockgate, scratch } from './cli.ts';
 import { corpusFiles } from './corpus.ts';
 
-export const candidateOf = (name, version = 'v1') => ({ digest: `sha256:${sha256(name)}`, version });
+/** A version can name one digest only, so by default each has its own. */
+export const candidateOf = (name, version = name) => ({ digest: `sha256:${sha256(name)}`, version });
 
 /** `setup` overrides what `startWorkers` is given. Call `stop` when done. */
 export async function deploy({ tick = true, ...setup } = {}, shared = newIdentity()) {

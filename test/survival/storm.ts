@@ -120,7 +120,7 @@ export async function storm(seeds, { atOnce, killEvery, speed }) {
   // A tick may meet an object that is being reset, or no process at all.
   const cron = setInterval(() => platform.tick().catch(() => {}), TICK_MS / speed);
   let over = false;
-  const turns = Promise.all(Array.from({ length: atOnce }, takeTurns)).then(() => {
+  void Promise.all(Array.from({ length: atOnce }, takeTurns)).then(() => {
     over = true;
   });
   for (let kills = 0; !over; await sleep(POLL_MS)) {

@@ -50,7 +50,8 @@ describe.each(readdirSync(FIXTURES).filter((name) => name.endsWith('.br')))('%s'
     expect(result.exit, `lockgate ${line}\n${result.output}`).toBe(exit);
     return result.output;
   }
-  const verify = (bundle, exit, flags = '') => run(`verify ${bundle} --root root.pub.pem ${flags}`.trim(), exit);
+  const verify = (bundle, exit, flags = '') =>
+    run(`verify ${bundle} --root root.pub.pem --local ${flags}`.trim(), exit);
   async function get(path, project = 'guard') {
     const headers = { authorization: `Bearer ${read('.lockgate/admin.token', project)}` };
     const response = await fetch(`${url}/v1/projects/${project}${path}`, { headers });

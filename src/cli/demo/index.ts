@@ -40,7 +40,7 @@ export async function demoCommand(flags: { out?: string; serve?: boolean; json?:
 
     const releases = stage.releases.map(({ status }) => status);
     const last = out
-      ? `Replay one offline: lockgate verify ${join(out, 'releases', releases[0]?.release ?? '')} --root ${join(out, ROOT_FILE)}`
+      ? `Replay one offline: lockgate verify ${join(out, 'releases', releases[0]?.release ?? '')} --root ${join(out, ROOT_FILE)} --local`
       : "With --out DIR, the demo keeps each release's report and signed evidence. With --serve, it shows them.";
     if (!flags.serve) return answer(flags, { releases }, last);
 

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { Digest } from '../../../schemas/common.ts';
+import type { DecisionSummary } from '../../../schemas/release.ts';
 import type { Client } from '../../client/client.ts';
 import { objectsOf, remoteObjects } from '../../client/objects.ts';
 import type { UncheckedObjects } from '../../evidence/checked.ts';
@@ -9,7 +10,8 @@ import type { PublicKey } from '../../evidence/keys.ts';
 import { parseEnvelope } from '../../evidence/signed.ts';
 import { corpusOf } from '../../gates/reports.ts';
 import { demand } from '../../problem.ts';
-import { summaryOf } from '../../releases/standing.ts';
+import { storedOf } from '../../releases/decision.ts';
+import { summaryOf } from '../../report/answer.ts';
 import { wordReport } from '../../report/findings.ts';
 import { reportHtml } from '../../report/html.tsx';
 import { type Audited, auditDecision } from '../../verifier/audit.ts';
@@ -60,7 +62,12 @@ export async function writeBundle(
   }
 }
 
-async function reportPage({ decision, reports, objects }: Audited, withText: boolean): Promise<string> {
+export function summaryOfAudit({ decision, caveats }: Audited): DecisionSummary {
+  return summaryOf({ ...storedOf(decision), caveats });
+}
+
+async function reportPage(audited: Audited, withText: boolean): Promise<string> {
+  const { decision, reports, objects } = audited;
   const { project, release } = decision.body;
   const gates = await Promise.all(
     decision.body.gates.map(async ({ name, kind, record }) => {
@@ -68,7 +75,7 @@ async function reportPage({ decision, reports, objects }: Audited, withText: boo
       return { name, kind, report: report && wordReport(kind, report), corpus: await corpusOf(objects, record) };
     }),
   );
-  return reportHtml({ title: `${project} ${release}`, decision: summaryOf(decision), gates, objects, withText });
+  return reportHtml({ title: `${project} ${release}`, decision: summaryOfAudit(audited), gates, objects, withText });
 }
 
 function objectsIn(bundle: string, ready: (digest: Digest) => Promise<void>): UncheckedObjects {

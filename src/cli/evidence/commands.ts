@@ -20,7 +20,8 @@ export function addEvidenceCommands(program: Command): void {
     .option('--project <name>', 'the project that it must be of')
     .option('--trust <file>', 'a newer trust file, to check for later revocations')
     .option('--at <time>', 'when it must be valid (default: now)')
-    .option('--no-local', 'refuse a decision that was made in local mode')
+    .option('--local', 'accept a decision that was made in local mode, as under lockgate dev')
+    .option('--no-local', 'refuse one, as is the default')
     .option(...JSON_FLAG)
     .action(async (bundle, flags) => (await import('./verify.ts')).verifyCommand(bundle, flags));
 }

@@ -4,14 +4,14 @@ import type { PublicKey } from '../../evidence/keys.ts';
 import { openTrust, parseEnvelope } from '../../evidence/signed.ts';
 import { checkSuccessor } from '../../evidence/trust.ts';
 import { demand, validate } from '../../problem.ts';
-import { expiryOf, revocationsBehind, summaryOf } from '../../releases/standing.ts';
-import { CLOCK_SKEW_MS, hasPassed } from '../../time.ts';
+import { revocationsBehind, storedOf } from '../../releases/decision.ts';
+import { CLOCK_SKEW_MS, expiryOf, hasPassed } from '../../time.ts';
 import type { Audited } from '../../verifier/audit.ts';
 import { exitWith } from '../exit.ts';
 import { readInput, readPublicKey } from '../files.ts';
-import { describeException } from '../releases/describe.ts';
+import { describeTrusted } from '../releases/describe.ts';
 import { answer } from '../terminal.ts';
-import { auditBundle } from './bundle.ts';
+import { auditBundle, summaryOfAudit } from './bundle.ts';
 
 interface VerifyFlags {
   root: string;
@@ -20,7 +20,7 @@ interface VerifyFlags {
   project?: string;
   trust?: string;
   at?: string;
-  local: boolean;
+  local?: boolean;
   json?: boolean;
 }
 
@@ -41,15 +41,20 @@ export async function verifyCommand(bundle: string, flags: VerifyFlags): Promise
   checkCurrent(decision, at);
   if (flags.trust !== undefined) await checkUnrevoked(audited, flags.trust, root, at);
 
-  const { project, release, candidate, state, reasons, not_after, exceptions } = decision;
-  const cautions = cautionsOn(decision, flags);
+  const { project, release, candidate, state, reasons, not_after, exceptions, taken_on_trust } =
+    summaryOfAudit(audited);
+  const cautions = cautionsOn(flags);
   const lines = [
     `${project} ${release}: ${state}, replayed from its evidence, and valid until ${not_after}`,
     `  version ${candidate.version}, ${candidate.digest}`,
-    ...[...reasons, ...exceptions.map(describeException)].map((line) => `  ${line}`),
+    ...[...reasons, ...describeTrusted({ exceptions, taken_on_trust })].map((line) => `  ${line}`),
     ...cautions,
   ];
-  answer(flags, { project, release, candidate, state, reasons, not_after, exceptions, cautions }, lines.join('\n'));
+  answer(
+    flags,
+    { project, release, candidate, state, reasons, not_after, exceptions, taken_on_trust, cautions },
+    lines.join('\n'),
+  );
   exitWith(state);
 }
 
@@ -59,7 +64,10 @@ function checkSubject({ project, candidate, drill, purpose, local }: Decision, f
   demand(digest === (flags.digest ?? digest), `the decision is about the digest ${digest}, not ${flags.digest}`);
   demand(!drill, 'the decision is from a drill, which approves nothing');
   demand(purpose === 'release', 'the decision is on a baseline, not a release');
-  demand(flags.local || !local, 'the decision was made in local mode');
+  demand(
+    flags.local || !local,
+    'the decision was made in local mode, not by a deployment; give --local to accept that',
+  );
 }
 
 function checkCurrent({ issued_at, not_after }: Decision, at: number): void {
@@ -70,14 +78,13 @@ function checkCurrent({ issued_at, not_after }: Decision, at: number): void {
 async function checkUnrevoked({ decision, trust }: Audited, path: string, root: PublicKey, at: number): Promise<void> {
   const newer = openTrust(parseEnvelope(await readInput(path), path), root, trust.project);
   if (newer.object !== decision.body.dossier.trust) checkSuccessor(trust, newer.body);
-  const lapse = revocationsBehind(summaryOf(decision), newer.body)[0] ?? expiryOf(path, newer.body.not_after, at);
+  const lapse = revocationsBehind(storedOf(decision), newer.body)[0] ?? expiryOf(path, newer.body.not_after, at);
   demand(!lapse, lapse ?? '');
 }
 
-function cautionsOn({ local }: Decision, flags: VerifyFlags): string[] {
+function cautionsOn(flags: VerifyFlags): string[] {
   return [
     flags.trust === undefined && 'Later revocations went unchecked: give the current trust file with --trust.',
     flags.digest === undefined && 'Give --digest to check that this is the candidate that you ship.',
-    local && 'It was made in local mode, not by a deployment; --no-local refuses that.',
   ].filter((caution) => caution !== false);
 }

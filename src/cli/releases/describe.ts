@@ -3,12 +3,20 @@ import type { GateAnswer, GateProgress, ReleaseStatus } from '../../../schemas/r
 import { formatTable } from '../terminal.ts';
 
 /** The gate's answer in words: the state, why, on what exceptions, and what to do next. */
-export function describeAnswer({ release, state, reasons, not_after, exceptions, next }: GateAnswer): string {
+export function describeAnswer(answer: GateAnswer): string {
+  const { release, state, reasons, not_after, next } = answer;
   return [
     `${release}: ${state}${not_after ? ` until ${not_after}` : ''}`,
-    ...[...reasons, ...exceptions.map(describeException)].map((line) => `  ${line}`),
+    ...[...reasons, ...describeTrusted(answer)].map((line) => `  ${line}`),
     ...(next ? [`Next: ${next.command}`, `  by ${next.who}`] : []),
   ].join('\n');
+}
+
+export function describeTrusted({
+  exceptions,
+  taken_on_trust,
+}: Pick<GateAnswer, 'exceptions' | 'taken_on_trust'>): string[] {
+  return [...exceptions.map(describeException), ...taken_on_trust.map((caveat) => `taken on trust: ${caveat}`)];
 }
 
 export function describeException(exception: Exception): string {

@@ -37,7 +37,8 @@ export async function cancelCommand(id: string, flags: ProjectFlags): Promise<vo
 
 export async function promotedCommand(id: string, flags: ProjectFlags & { digest: string }): Promise<void> {
   const status = await (await connect(flags)).call('promote', { id, body: { digest: flags.digest } });
-  answer(flags, status, `${id} is recorded as promoted. It can be rolled back to until ${status.rollback_until}.`);
+  const lasts = `It stays approved while it is in production and for the rollback window after, until ${status.rollback_until} at most.`;
+  answer(flags, status, `${id} is recorded as promoted. ${lasts}`);
 }
 
 /** Ends a command that began an evaluation: at once, or with --wait by its decision. */

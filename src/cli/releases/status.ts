@@ -1,6 +1,5 @@
 import type { ReleaseStatus } from '../../../schemas/release.ts';
 import type { Client } from '../../client/client.ts';
-import { hasPassed } from '../../time.ts';
 import { exitWith } from '../exit.ts';
 import type { ProjectFlags } from '../flags.ts';
 import { connect } from '../project/home.ts';
@@ -22,13 +21,19 @@ export async function statusCommand(id: string | undefined, flags: ProjectFlags 
 export async function rollbackCommand(flags: ProjectFlags): Promise<void> {
   const releases: ReleaseStatus[] = [];
   for await (const release of releasesOf(await connect(flags), 'true')) {
-    if (release.state === 'approved' && !hasPassed(release.rollback_until ?? '', Date.now())) releases.push(release);
+    if (release.rollback_until) releases.push(release);
   }
-  const rows = releases.map(({ release, candidate, promoted_at = '', rollback_until = '' }) => {
-    return [release, candidate.version, promoted_at, rollback_until, candidate.digest];
-  });
-  const table = formatTable({ columns: ['release', 'version', 'promoted', 'until', 'digest'], rows });
-  answer(flags, { releases }, rows.length > 0 ? table : 'No promoted release is inside its rollback window.');
+  const rows = releases.map(
+    ({ release, candidate, promoted_at = '', replaced_at = 'in production', rollback_until = '' }) => {
+      return [release, candidate.version, promoted_at, replaced_at, rollback_until, candidate.digest];
+    },
+  );
+  const table = formatTable({ columns: ['release', 'version', 'promoted', 'replaced', 'until', 'digest'], rows });
+  answer(
+    flags,
+    { releases },
+    rows.length > 0 ? table : 'No promoted release is in production or inside its rollback window.',
+  );
 }
 
 /** Newest first. */

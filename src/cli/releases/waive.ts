@@ -1,13 +1,13 @@
+import { Name } from '../../../schemas/common.ts';
 import type { Exception } from '../../../schemas/exception.ts';
 import type { ReleaseStatus } from '../../../schemas/release.ts';
 import type { Client } from '../../client/client.ts';
 import { EXCEPTION, LOG_HEAD } from '../../evidence/formats.ts';
 import { peek, sign } from '../../evidence/signed.ts';
-import { gateOf } from '../../gates/reports.ts';
-import { demand } from '../../problem.ts';
+import { demand, validate } from '../../problem.ts';
+import { isWaivable } from '../../releases/remedy.ts';
 import { firstFew } from '../../text/words.ts';
 import { later, timeOf } from '../../time.ts';
-import { isWaivable } from '../../verifier/waivers.ts';
 import { Home } from '../project/home.ts';
 import type { WaitFlags } from './commands.ts';
 import { conclude } from './release.ts';
@@ -28,7 +28,7 @@ export async function waiveCommand(id: string, flags: WaiveFlags): Promise<void>
   const status = await client.call('getRelease', { id });
   demand(status.stage === 'decided', `${id} has no decision yet; wait for it, or cancel the release`);
 
-  const gate = gateOf(status, flags.gate ?? onlyBlockedGate(status)).name;
+  const gate = validate(Name, flags.gate ?? onlyBlockedGate(status), '--gate');
   const issued_at = timeOf(Date.now());
   const { project, digest } = status;
   const common = { project, digest, gate, reason: flags.reason, issued_at, not_after: later(issued_at, flags.for) };
@@ -51,7 +51,7 @@ async function waivable(client: Client, id: string, gate: string, segments: stri
   const subjects = [...new Set(findings.filter(isWaivable).map(({ subject }) => subject))];
   for (const segment of segments) {
     const firm = findings.find((finding) => finding.subject === segment && !isWaivable(finding));
-    demand(!firm, `${segment} cannot be waived, because more data would not mend this: ${firm?.message}`);
+    demand(!firm, `${segment} cannot be waived, because this is no mere lack of cases: ${firm?.message}`);
     demand(subjects.includes(segment), `${segment} is not short of data; these are: ${firstFew(subjects) || 'none'}`);
   }
   return segments;

@@ -1,5 +1,6 @@
 import { isMap, isSeq } from 'yaml';
 import type { Digest } from '../../../schemas/common.ts';
+import { gateFor } from '../../gates/index.ts';
 import { demand } from '../../problem.ts';
 import { writeOutput } from '../files.ts';
 import type { ProjectFlags } from '../flags.ts';
@@ -9,10 +10,15 @@ import { readYamlDocument } from '../yaml.ts';
 
 export async function anchorCommand(id: string, flags: ProjectFlags & { gate?: string }): Promise<void> {
   const home = await Home.open(flags);
-  const decision = await (await home.client()).call('getDecision', { id });
-  demand(decision.state === 'approved', `only an approved release can be an anchor, and ${id} is ${decision.state}`);
-  // A golden gate's anchor is a baseline, which `baseline approve` names.
-  const gates = decision.gates.filter(({ name, kind }) => kind !== 'golden' && name === (flags.gate ?? name));
+  const client = await home.client();
+  const [decision, status] = [await client.call('getDecision', { id }), await client.call('getRelease', { id })];
+  // An approval that has merely run out still shows how good the release was.
+  const state = status.state === 'expired' || status.state === 'approved' ? decision.state : status.state;
+  demand(state === 'approved', `only an approved release can be an anchor, and ${id} is ${state}`);
+  // Where the anchor is a baseline, `baseline approve` names it.
+  const gates = decision.gates.filter(
+    ({ name, kind }) => gateFor(kind).comparedWith === 'release' && name === (flags.gate ?? name),
+  );
   demand(gates.length > 0, `${id} has no ${flags.gate ?? 'multilingual or episodes'} gate to anchor`);
   for (const { name, record } of gates) await setAnchor(home, name, record as Digest);
   const anchors = Object.fromEntries(gates.map(({ name, record }) => [name, record]));

@@ -1,15 +1,15 @@
 import type { ReleaseStatus } from '../../../schemas/release.ts';
-import type { GateSettings, Suite } from '../../../schemas/suite.ts';
+import type { Suite } from '../../../schemas/suite.ts';
 import type { Client } from '../../client/client.ts';
 import { objectsOf } from '../../client/objects.ts';
-import { SUITE } from '../../evidence/formats.ts';
 import type { Objects } from '../../evidence/objects.ts';
-import { peek, readEnvelope } from '../../evidence/signed.ts';
+import { readEnvelope } from '../../evidence/signed.ts';
 import { isPermanent, isRefusal } from '../../problem.ts';
 import { checkEndpoints } from '../../releases/admission.ts';
-import { targetOf } from '../../releases/inputs.ts';
+import { changedGates, evidenceEnd } from '../../releases/decision.ts';
 import { rescore } from '../../releases/rescore.ts';
-import { evidenceEnd, uncoveredGates } from '../../releases/standing.ts';
+import { gatesOf, loadSuite, type SuiteGate, targetOf } from '../../releases/suite.ts';
+import { describeFinding } from '../../report/findings.ts';
 import { firstFew } from '../../text/words.ts';
 import { hasPassed, later } from '../../time.ts';
 import type { ProjectFlags } from '../flags.ts';
@@ -65,10 +65,11 @@ export async function dryRunCommand(flags: ProjectFlags): Promise<void> {
 async function expiringUnder(suite: Suite, releases: ReleaseStatus[], client: Client): Promise<string[]> {
   const now = Date.now();
   const expiring: string[] = [];
-  for (const { release: id, state, rollback_until = '' } of releases) {
-    if (state !== 'approved' || !hasPassed(rollback_until, now)) continue;
+  for (const { release: id, state, rollback_until } of releases) {
+    if (state !== 'approved' || rollback_until) continue;
     const decision = await client.call('getDecision', { id });
-    if (uncoveredGates(decision, suite).length > 0 || hasPassed(evidenceEnd(decision, suite), now)) expiring.push(id);
+    if (changedGates(decision, gatesOf(suite)).length > 0 || hasPassed(evidenceEnd(decision, suite), now))
+      expiring.push(id);
   }
   return expiring;
 }
@@ -76,9 +77,10 @@ async function expiringUnder(suite: Suite, releases: ReleaseStatus[], client: Cl
 async function forecastsUnder(suite: Suite, releases: ReleaseStatus[], objects: Objects): Promise<Forecast[]> {
   const forecasts: Forecast[] = [];
   for (const status of releases.filter(({ stage }) => stage === 'decided').slice(0, RECENT)) {
-    for (const settings of suite.gates) {
+    for (const gate of gatesOf(suite)) {
+      const { settings } = gate;
       const now = status.gates.find(({ name }) => name === settings.name)?.outcome?.status ?? '-';
-      const retried = await forecast(status, settings, suite, objects).catch((error) => {
+      const retried = await forecast(status, gate, suite, objects).catch((error) => {
         if (!isPermanent(error)) throw error;
         return `unknown: ${error.message}`;
       });
@@ -88,22 +90,18 @@ async function forecastsUnder(suite: Suite, releases: ReleaseStatus[], objects: 
   return forecasts;
 }
 
-async function forecast(
-  status: ReleaseStatus,
-  settings: GateSettings,
-  suite: Suite,
-  objects: Objects,
-): Promise<string> {
+async function forecast(status: ReleaseStatus, gate: SuiteGate, suite: Suite, objects: Objects): Promise<string> {
+  const { settings } = gate;
   const { record, outcome } = status.gates.find(({ name }) => name === settings.name) ?? {};
-  const { gates } = peek(SUITE, await readEnvelope(objects, status.suite));
-  const was = gates.find(({ name, kind }) => name === settings.name && kind === settings.kind);
+  const { gates } = loadSuite({ envelope: await readEnvelope(objects, status.suite), object: status.suite, key: '' });
+  const was = gates.find(({ settings: { name, kind } }) => name === settings.name && kind === settings.kind);
   if (!record || !was) return 'needs a run';
-  if (targetOf(was, status.candidate) !== targetOf(settings, status.candidate))
-    return 'needs a run at the new endpoint';
+  if (targetOf(was, status.candidate) !== targetOf(gate, status.candidate)) return 'needs a run at the new endpoint';
   if (outcome?.observed_since && hasPassed(later(outcome.observed_since, suite.freshness), Date.now())) {
     return 'needs a run: its answers are too old';
   }
   const rescored = await rescore(record, settings, objects);
   if (rescored.status === 'unanswered') return `needs ${rescored.calls} more answers`;
-  return rescored.reason ? `${rescored.status} (${rescored.reason})` : rescored.status;
+  const { status: outcomeNow, worst } = rescored;
+  return worst ? `${outcomeNow} (${worst.subject}: ${describeFinding(settings.kind, worst)})` : outcomeNow;
 }

@@ -2,7 +2,7 @@ import { Revocation, type Trust } from '../../../schemas/trust.ts';
 import type { Client } from '../../client/client.ts';
 import { revocationOf } from '../../evidence/trust.ts';
 import { demand, validate } from '../../problem.ts';
-import { SAMPLING_PREFIX } from '../../releases/release.ts';
+import { SAMPLING_PREFIX } from '../../releases/evaluation.ts';
 import type { ProjectFlags } from '../flags.ts';
 import { Home } from '../project/home.ts';
 import { changeTrust } from '../project/trust-file.ts';

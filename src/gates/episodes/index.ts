@@ -21,6 +21,10 @@ const PUSHED_KINDS = ['events', 'table', ...Attachment.options];
 export const episodesGate: Gate<EpisodesSettings, EpisodesSummary> = {
   algorithm: 2,
   evaluate,
+  measures: ['candidate'],
+  identifiedBy: 'digest',
+  comparedWith: 'release',
+  caveats: ({ not_applicable: reason }) => (reason ? [{ code: 'not_applicable', reason }] : []),
   awaitsPush: ({ not_applicable, endpoints, require }) =>
     !not_applicable && (!endpoints.candidate || require.length > 0),
   // An agent's states and actions may be prompts and replies.

@@ -18,7 +18,12 @@ import { summarise } from './summary.ts';
 export const goldenGate: Gate<GoldenSettings, GoldenSummary> = {
   algorithm: 2,
   evaluate,
-  manner: ({ model, format, sampling }) => [model, format, sampling],
+  measures: ['candidate'],
+  identifiedBy: 'version',
+  // The samples that a release passed on are biased upward.
+  comparedWith: 'baseline',
+  caveats: ({ accept_unversioned }) => (accept_unversioned ? [{ code: 'unversioned' }] : []),
+  requestForm: ({ model, format, sampling }) => [model, format, sampling],
   versionProbe(settings, version) {
     const model = modelFor(settings, version);
     return settings.accept_unversioned ? undefined : chatRound(settings, { endpoint: 'production', model, version });

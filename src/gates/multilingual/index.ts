@@ -19,7 +19,11 @@ import type { MultilingualSummary } from './summary.ts';
 export const multilingualGate: Gate<MultilingualSettings, MultilingualSummary> = {
   algorithm: 2,
   evaluate,
-  manner: ({ classifier, stream }) => [classifier?.request ?? SPECIFIED_REQUEST, stream?.events?.request],
+  measures: ['candidate', 'stream'],
+  identifiedBy: 'version',
+  comparedWith: 'release',
+  caveats: ({ accept_unversioned }) => (accept_unversioned ? [{ code: 'unversioned' }] : []),
+  requestForm: ({ classifier, stream }) => [classifier?.request ?? SPECIFIED_REQUEST, stream?.events?.request],
   versionProbe,
 };
 

@@ -2,10 +2,15 @@
 
 export const realNow = Date.now;
 const realTimeout = setTimeout;
-let [epoch, speed] = [0, 1];
+let [epoch, speed, skipped] = [0, 1, 0];
 
-export const toReal = (time) => Math.ceil(epoch + (time - epoch) / speed);
-export const fromReal = (time) => Math.floor(epoch + (time - epoch) * speed);
+export const toReal = (time) => Math.ceil(epoch + (time - skipped - epoch) / speed);
+export const fromReal = (time) => Math.floor(epoch + (time - epoch) * speed + skipped);
+
+/** Sets how far the clock has jumped ahead in all. */
+export function skipTo(ms) {
+  skipped = ms;
+}
 
 export function setClock(clock) {
   ({ epoch, speed } = clock);

@@ -1,6 +1,6 @@
 // Runs in workerd, between a Worker's real bundle and its bindings. See index.ts.
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { fromReal, realNow, toReal } from './clock.js';
+import { fromReal, realNow, skipTo, toReal } from './clock.js';
 import { faultAt, risking, setRules, struckIn } from './faults.js';
 import { connected, peak, readings, sizeOf, spend } from './meter.js';
 
@@ -151,6 +151,7 @@ export function hostWorker(worker) {
   return {
     async fetch(request, env, context) {
       const { pathname } = new URL(request.url);
+      if (pathname === '/clock') return Response.json(skipTo(await request.json()) ?? null);
       if (pathname === '/platform') return Response.json(control(await request.json()));
       const place = placeOf('Request', /^\/v1\/projects\/([^/]+)/.exec(pathname)?.[1] ?? '');
       const depth = Number(request.headers.get('x-depth') ?? 1);

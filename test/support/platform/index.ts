@@ -11,7 +11,7 @@ const MODULES = ['host.js', 'clock.js', 'faults.js', 'meter.js'].map((file) => {
   return { type: 'ESModule', path: `platform/${file}`, contents: readFileSync(new URL(file, import.meta.url), 'utf8') };
 });
 
-function hosted(worker, clock) {
+export function hosted(worker, clock) {
   const classes = Object.values(worker.durableObjects).map(({ className }) => className);
   const contents = entryFor({ inner: `./${worker.modules[0].path}`, host: './platform/host.js', classes, clock });
   return { ...worker, modules: [{ type: 'ESModule', path: 'entry.js', contents }, ...MODULES, ...worker.modules] };

@@ -1,0 +1,68 @@
+import type { GateAnswer, ReleaseStatus } from '../../schemas/release.ts';
+import { answerSampling } from '../../src/baselines/answer.ts';
+import { type Answer, answerGate, type Facts } from '../../src/releases/answer.ts';
+import type { StoredDecision } from '../../src/releases/decision.ts';
+import type { EvaluationProgress } from '../../src/releases/evaluation.ts';
+import { readContext, readHistory } from '../../src/releases/selection.ts';
+import { gateAnswerOf, statusOf } from '../../src/report/answer.ts';
+import type { Env } from '../env.ts';
+import { isLocal } from '../settings.ts';
+import type { Ledger } from '../stores/ledger.ts';
+
+const MOST_KEPT = 200;
+
+type StoredFacts = Omit<Facts, 'now'>;
+
+const byLedger = new WeakMap<Ledger, Answers>();
+
+export function answersOf(ledger: Ledger, env: Env): Answers {
+  if (!byLedger.has(ledger)) byLedger.set(ledger, new Answers(ledger, isLocal(env)));
+  return byLedger.get(ledger) as Answers;
+}
+
+/** The one place where a project asks the rule. Every route, page and notification gets its state from here. */
+export class Answers {
+  /** Pipelines ask about the same few releases again and again. What was read is kept until the log grows; no answer is. */
+  readonly #kept = new Map<string, StoredFacts>();
+  #keptAt = -1;
+
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly local: boolean,
+  ) {}
+
+  gate(id: string, now: number, digest?: string): GateAnswer {
+    const progress = this.ledger.releases.get(id);
+    return gateAnswerOf(this.ledger.project, progress, this.answer(progress, now, digest));
+  }
+
+  status(progress: EvaluationProgress, now: number): ReleaseStatus {
+    return statusOf(this.ledger.project, progress, this.answer(progress, now));
+  }
+
+  answer(progress: EvaluationProgress, now: number, digest?: string): Answer {
+    if (progress.purpose !== 'release') return answerSampling(this.ledger.releases.decision(progress.decision));
+    const { changes } = this.ledger.log;
+    if (changes !== this.#keptAt || this.#kept.size >= MOST_KEPT) this.#kept.clear();
+    this.#keptAt = changes;
+    const facts = this.#kept.get(progress.id) ?? this.#read(progress);
+    this.#kept.set(progress.id, facts);
+    return answerGate({ ...facts, now }, progress.id, digest);
+  }
+
+  #read({ candidate }: EvaluationProgress): StoredFacts {
+    const { ledger, local } = this;
+    const { log } = ledger;
+    const [history, trust] = [readHistory(log, candidate.digest), ledger.trust.body];
+    const decisions = new Map<string, StoredDecision | undefined>();
+    return {
+      ...{ history, trust, local, suite: ledger.currentSuite() },
+      decision(object) {
+        if (!decisions.has(object)) decisions.set(object, ledger.releases.decision(object));
+        return decisions.get(object);
+      },
+      rollbackWindowAt: (seq) => ledger.suiteOf(log.latest('suite', seq)?.object as string).body.rollback_window,
+      context: () => readContext(log, candidate, history, trust),
+    };
+  }
+}

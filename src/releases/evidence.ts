@@ -1,0 +1,149 @@
+import type { Candidate } from '../../schemas/candidate.ts';
+import { type Digest, milliseconds } from '../../schemas/common.ts';
+import type { EntryOf } from '../../schemas/log.ts';
+import type { Suite } from '../../schemas/suite.ts';
+import type { Trust } from '../../schemas/trust.ts';
+import { distrustOf, revocationOf } from '../evidence/trust.ts';
+import { gateFor } from '../gates/index.ts';
+import { hasPassed } from '../time.ts';
+import { type History, isAnswered, type PastAttempt } from './history.ts';
+import { applies, type SuiteGate, siblingsOf } from './suite.ts';
+
+/** One candidate at one gate of a suite, at one moment. */
+export interface Situation {
+  history: History;
+  candidate: Candidate;
+  gate: SuiteGate;
+  /** The candidate's at this gate. */
+  target: Digest;
+  suite: Suite;
+  trust: Trust;
+  now: number;
+}
+
+/** One run's own answers, or one push. */
+export interface Evidence {
+  entry: PastAttempt | EntryOf<'push'>;
+  /** The signed record or push. */
+  object: Digest;
+  /** When it was first seen. Its age counts from here. */
+  since: string;
+  /** Whether a run of this candidate would take it in: it is of the same target, or of the same sandbox image. */
+  inherited: boolean;
+  /** It was too old for a later run there, which went on without it. A longer freshness has made it count again. */
+  superseded: boolean;
+  /** This gate's attempts that have taken it in, oldest first. */
+  attempts: PastAttempt[];
+}
+
+export interface Counted {
+  evidence: Evidence[];
+  /** Those that have set other evidence aside. */
+  freshStarts: EntryOf<'exception'>[];
+}
+
+/**
+ * The digest's evidence that counts at a gate: all of it, until it ages out or the risk role sets it aside. What has
+ * been pruned, or was signed by a key that is no longer trusted, is no evidence any more.
+ */
+export function countedAt(situation: Situation): Counted {
+  const { history, gate, target, candidate, trust } = situation;
+  const { settings } = gate;
+  if (!applies(settings)) return { evidence: [], freshStarts: [] };
+
+  const isOwn = ownedBy(situation);
+  const ofKind = history.attempts.filter(({ kind }) => kind === settings.kind);
+  const attempts = ofKind.filter(isOwn);
+  const pushes = gateFor(settings.kind).awaitsPush ? history.pushes.filter(isOwn) : [];
+  const names = new Set([settings.name, ...[...attempts, ...pushes].map((entry) => entry.gate)]);
+  const freshStarts = history.exceptions.filter((entry) => isFreshStart(entry, names, attempts, situation));
+  const throughs = freshStarts.map(({ exception }) => (exception.kind === 'fresh_start' ? exception.through : 0));
+  const setAside = Math.max(history.pruned?.seq ?? 0, ...throughs);
+
+  // Gates that ask the same target share its answers.
+  const answers = ofKind
+    .filter((attempt) => isAnswered(attempt) && (isOwn(attempt) || attempt.target === target))
+    .filter(({ record }) => !distrustOf(trust, 'evaluator', record?.key ?? ''))
+    .map((entry) => {
+      const { object, outcome } = entry.record as EntryOf<'record'>;
+      const there = attempts.filter((each) => each.seq >= entry.seq && each.target === entry.target);
+      return follow(
+        { entry, object, since: outcome.observed_since as string, inherited: entry.target === target },
+        there,
+        situation,
+      );
+    });
+  const pushed = pushes
+    .filter(({ key }) => !distrustOf(trust, 'sandbox', key))
+    .map((entry) => {
+      const { seq, object, sandbox_image: image, since = entry.issued_at } = entry;
+      const there = attempts.filter((each) => each.seq > seq && each.candidate.sandbox_image === image);
+      return follow({ entry, object, since, inherited: image === candidate.sandbox_image }, there, situation);
+    });
+  return { evidence: [...answers, ...pushed].flat().filter(({ entry }) => entry.seq > setAside), freshStarts };
+}
+
+/** A gate takes over what was gathered under a name that is gone, unless the two stood side by side then. */
+function ownedBy({ gate: { settings }, suite }: Situation): (entry: { gate: string; beside?: string[] }) => boolean {
+  const siblings = siblingsOf(settings, suite);
+  return ({ gate, beside }) => gate === settings.name || !(siblings.includes(gate) || beside?.includes(settings.name));
+}
+
+/** A fresh start takes effect if an attempt begins before it expires, and from then on for good. */
+function isFreshStart(
+  { exception, seq, key, object }: EntryOf<'exception'>,
+  gates: Set<string>,
+  attempts: PastAttempt[],
+  { trust, now }: Situation,
+): boolean {
+  if (exception.kind !== 'fresh_start' || !gates.has(exception.gate)) return false;
+  const firstUse = attempts.find((attempt) => attempt.seq > seq)?.at;
+  const inTime = !hasPassed(exception.not_after, firstUse ? Date.parse(firstUse) : now);
+  return inTime && !distrustOf(trust, 'risk', key) && !revocationOf(trust, 'object', object);
+}
+
+/**
+ * Follows a piece of evidence through the later attempts at its target, and gives it unless it has aged out. A shorter
+ * freshness ages out only what has always passed, and so does a sandbox's early date. For anything else either would
+ * be a fresh start that the risk role never signed.
+ */
+function follow(
+  found: Omit<Evidence, 'attempts' | 'superseded'>,
+  attempts: PastAttempt[],
+  { suite, now }: Situation,
+): Evidence[] {
+  const { entry, since } = found;
+  let longest = milliseconds(entry.freshness ?? '0s');
+  let alwaysPassed: boolean | undefined;
+  const isFresh = (freshness: string, at: number): boolean =>
+    alwaysPassed
+      ? at < Date.parse(since) + milliseconds(freshness)
+      : at < Date.parse(entry.type === 'push' ? entry.at : since) + Math.max(longest, milliseconds(freshness));
+
+  const tookItIn: PastAttempt[] = [];
+  for (const attempt of attempts) {
+    if (attempt !== entry && !isFresh(attempt.freshness, Date.parse(attempt.at))) break;
+    tookItIn.push(attempt);
+    longest = Math.max(longest, milliseconds(attempt.freshness));
+    if (hasNews(attempt)) alwaysPassed = alwaysPassed !== false && hasPassedOutright(attempt);
+  }
+  const superseded = tookItIn.length < attempts.length;
+  const evidence = { ...found, inherited: found.inherited && !superseded, superseded, attempts: tookItIn };
+  return isFresh(suite.freshness, now) ? [evidence] : [];
+}
+
+/** An attempt that was stopped before it had an answer or a report says nothing of the candidate. */
+export function hasNews(attempt: PastAttempt): boolean {
+  return isAnswered(attempt) || attempt.record?.outcome.report !== undefined;
+}
+
+/** With no waiver, and with nothing found by the verifier. */
+export function hasPassedOutright({ record, verdict }: PastAttempt): boolean {
+  return record?.outcome.status === 'pass' && verdict !== 'invalid';
+}
+
+/** Whether the candidate was found wanting, as opposed to not measured in full. */
+export function hasFailed({ record, verdict }: PastAttempt): boolean {
+  const { proven_bad, complete, report } = record?.outcome ?? {};
+  return Boolean(proven_bad || (verdict === 'failed' && complete) || (verdict === 'invalid' && report));
+}
