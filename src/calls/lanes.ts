@@ -35,9 +35,9 @@ export interface FinishedRange extends Lease {
 
 /** What a lane has seen since it last reported. */
 export interface LaneStats {
-  /** Requests that ended in a 200, or in a filter's reply. */
+  /** Requests that ended in an answer, or in the candidate's own failure. */
   heard: number;
-  /** Those that ended in a status which no further try would change. */
+  /** Those that ended in a reply which no further try would change. */
   refused: number;
   /** Those that ended in a timeout or a transient fault, since the last one that did not. */
   silent: number;

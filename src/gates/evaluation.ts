@@ -78,11 +78,12 @@ export async function evaluateAttempt(
   // A gate may ask inside a step of its own, which a later slice skips, so what each round came to is stored.
   const summaries = shelf<RoundSummary[]>(workspace, 'rounds');
   const roundsSoFar = (): RoundSummary[] => summaries.find('all') ?? [];
-  const ask: GateContext['ask'] = async (round) => {
+  const ask = async <Input, Answer>(round: Round<Input, Answer>): Promise<Map<string, Reading<Answer>>> => {
     const { name, endpoint, later = [] } = round;
     const spaceOf = (each: typeof round): Workspace => within(workspace, `round/${each.name}`);
     const sources = { algorithm, objects, inherited, heardAt: heardBefore(roundsSoFar(), round) };
-    const standing = (each: typeof round) => Answers.standing(each, { ...sources, workspace: spaceOf(each) });
+    const standing = (each: typeof round): Promise<Answers<Input, Answer>> =>
+      Answers.standing(each, { ...sources, workspace: spaceOf(each) });
     const [roundSpace, answers] = [spaceOf(round), await standing(round)];
     const own = await evaluator.chunksFor(round, (key) => answers.lacks(key), roundSpace, {
       heard: answers.heardAt !== undefined,

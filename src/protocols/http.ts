@@ -7,7 +7,7 @@ import { demand, messageOf } from '../problem.ts';
 import { toText } from '../text/utf8.ts';
 import { readCapped } from './body.ts';
 import { type Redact, redactor } from './redact.ts';
-import { bodiesOf, mediaType } from './reply.ts';
+import { bodiesOf, mediaType, wrongMediaType } from './reply.ts';
 import { failureOfStatus, isFilterError, jsonOrText, overloadIn } from './server-error.ts';
 
 /** Of a reply that carries no answer, this much is read, and this much is kept to show what went wrong. */
@@ -89,7 +89,7 @@ async function receiveAnswer(response: Response, destination: Destination, redac
   // A sign-in page is not the candidate's failure, however long it is.
   if (mediaTypes && !mediaTypes.includes(type)) {
     const body = (await errorBody(response, redact)).slice(0, ERROR_BODY.characters);
-    return { result: { ...head, body } };
+    return { result: { ...head, body }, failure: wrongMediaType(mediaTypes) };
   }
   const bytes = await readCapped(response, type === 'text/event-stream' ? maxStreamBytes : maxReplyBytes);
   if (!bytes) return tooLarge();

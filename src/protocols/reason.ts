@@ -14,15 +14,17 @@ const SHORT_WORD = /^[a-z]{1,3}$/i;
 export function safeReason(reason: string, request: string): string {
   if (!reason) return '';
   const asked = textOf(JSON.parse(request)).toLowerCase();
-  const tokens = reason.slice(0, 4 * MOST_CHARACTERS).match(/\S+/g) ?? [];
-  const wordsOf = (token = ''): string[] => token.match(/[a-z\d]+/gi) ?? [];
+  const tokens = reason
+    .slice(0, 4 * MOST_CHARACTERS)
+    .split(/\s+/)
+    .filter((token) => /[\p{L}\d]/u.test(token));
+  // The name of a parameter is one word, though a prompt may well hold one of its parts.
+  const wordsOf = (token = ''): string[] => token.match(/\w+/g) ?? [];
   const isAsked = (word: string): boolean => asked.includes(word.toLowerCase());
 
   const isPrivate = (token: string, at: number): boolean => {
     const words = wordsOf(token);
-    if (!PLAIN_PUNCTUATION.test(token) || !words.every((word) => PLAIN_WORD.test(word))) return true;
-    // The name of a parameter is one word, though a prompt may well hold one of its parts.
-    if (/^\W*[a-z]+(_[a-z]+)+\W*$/.test(token)) return isAsked(words.join('_'));
+    if (!PLAIN_PUNCTUATION.test(token) || !words.every(isPlain)) return true;
     // Words such as "is" are in any prompt, and give it away only in quotes or next to more of it.
     const near = [...wordsOf(tokens[at - 1]).slice(-1), ...words, ...wordsOf(tokens[at + 1]).slice(0, 1)];
     const telling = /['"`]/.test(token) || near.filter(isAsked).length > 1;
@@ -31,6 +33,10 @@ export function safeReason(reason: string, request: string): string {
   const kept = tokens.map((token, at) => (isPrivate(token, at) ? GAP : token));
   const text = kept.filter((token, at) => token !== GAP || kept[at - 1] !== GAP).join(' ');
   return text === GAP ? '' : text.slice(0, MOST_CHARACTERS);
+}
+
+function isPlain(word: string): boolean {
+  return word.split('_').every((part) => PLAIN_WORD.test(part));
 }
 
 function textOf(value: unknown): string {

@@ -1,11 +1,10 @@
 import type * as z from 'zod';
-import type { VersionSource } from '../../schemas/mapping.ts';
 import type { Reply } from '../../schemas/observation.ts';
 import { BadReply } from '../calls/failures.ts';
 import { parseJson } from '../text/json.ts';
 import { overloadIn } from './server-error.ts';
 import { eventsOf, type FirstReader } from './stream.ts';
-import { OtherVersion, versionsIn } from './version.ts';
+import { type ExpectedVersion, versionOf } from './version.ts';
 
 /** The first of each is asked for; NDJSON has no registered type, and servers use all of these. */
 export const MEDIA_TYPES = {
@@ -14,25 +13,19 @@ export const MEDIA_TYPES = {
   ndjson: ['application/x-ndjson', 'application/ndjson', 'application/jsonl', 'application/json'],
 } as const;
 
-export type Framing = keyof typeof MEDIA_TYPES;
-
-export interface Expectation {
-  framing: Framing;
-  /** Where the reply names its version. With none, it need not. */
-  versionAt: readonly VersionSource[];
-  /** Without it any version is accepted, for `probe`. */
-  version: string | undefined;
-  firstReader?: FirstReader;
-}
+type Framing = keyof typeof MEDIA_TYPES;
 
 export function mediaType({ type }: Pick<Reply, 'type'>): string {
   return type.replace(/;.*/s, '').trim().toLowerCase();
 }
 
+export function wrongMediaType([expected]: readonly string[]): BadReply {
+  return new BadReply('wrong_media_type', `the reply is not ${expected}`);
+}
+
 /** The JSON of a whole reply, or of each event of a stream. */
 export function bodiesOf(reply: Reply, framing: Framing, firstReader?: FirstReader): unknown[] {
-  if (!MEDIA_TYPES[framing].some((type) => type === mediaType(reply)))
-    throw new BadReply('wrong_media_type', `the reply is not ${MEDIA_TYPES[framing][0]}`);
+  if (!MEDIA_TYPES[framing].some((type) => type === mediaType(reply))) throw wrongMediaType(MEDIA_TYPES[framing]);
   if (framing !== 'json') return eventsOf(reply.body, framing, firstReader);
   try {
     return [parseJson(reply.body, 'the reply')];
@@ -47,23 +40,20 @@ export function bodiesOf(reply: Reply, framing: Framing, firstReader?: FirstRead
  */
 export function readReply<Answer>(
   reply: Reply,
-  { framing, versionAt, version, firstReader }: Expectation,
+  expected: ExpectedVersion & { framing: Framing },
   read: (bodies: unknown[], version: string | undefined) => Answer,
   isFromFilter?: (answer: Answer) => boolean,
 ): Answer {
-  const bodies = bodiesOf(reply, framing, firstReader);
-  // Azure opens a stream with an event whose model is empty.
-  const named = versionsIn(versionAt, reply, bodies).filter((name) => name || firstReader === 'verdicts');
-  const other = named.find((name) => name !== (version ?? name));
-  if (other !== undefined) throw new OtherVersion(other, version ?? '');
+  const bodies = bodiesOf(reply, expected.framing, expected.firstReader);
+  const named = versionOf(reply, bodies, expected);
   let answer: Answer;
   try {
-    answer = read(bodies, named[0]);
+    answer = read(bodies, named);
   } catch (error) {
     throw (error instanceof BadReply && overloadIn(bodies)) || error;
   }
-  const [at] = versionAt;
-  if (!at || named.length > 0 || isFromFilter?.(answer)) return answer;
+  const [at] = expected.versionAt;
+  if (!at || named !== undefined || isFromFilter?.(answer)) return answer;
   const where = typeof at === 'string' ? `at ${at}` : `in the header ${at.header}`;
   throw new BadReply('no_version', `the reply names no version ${where}`);
 }

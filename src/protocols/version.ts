@@ -3,15 +3,32 @@ import type { Reply } from '../../schemas/observation.ts';
 import { BadReply } from '../calls/failures.ts';
 import { sha256 } from '../evidence/digest.ts';
 import { findAll } from './paths.ts';
+import type { FirstReader } from './stream.ts';
 
 const DATE = /[-@](20\d\d-?)?[01]\d-?[0-3]\d$/;
 
-/** Every version that a reply names: in a header, in its body, or in the events of its stream. */
-export function versionsIn(sources: readonly VersionSource[], { headers }: Reply, bodies: unknown[]): string[] {
-  const found = sources.flatMap((source) =>
-    typeof source === 'string' ? bodies.flatMap((body) => findAll(source, body)) : headers?.[headerOf(source) ?? ''],
+export interface ExpectedVersion {
+  /** Where a reply names its version. With none, it need not. */
+  versionAt: readonly VersionSource[];
+  /** Without it any version is accepted, for `probe`. */
+  version: string | undefined;
+  firstReader?: FirstReader;
+}
+
+/** The version that a reply names in a header, in its body or in its events, if it names one. Throws if any is another. */
+export function versionOf(reply: Reply, bodies: unknown[], expected: ExpectedVersion): string | undefined {
+  const { versionAt, version, firstReader } = expected;
+  const found = versionAt.flatMap((source) =>
+    typeof source === 'string'
+      ? bodies.flatMap((body) => findAll(source, body))
+      : (reply.headers?.[source.header.toLowerCase()] ?? []),
   );
-  return found.filter((value) => value !== undefined && typeof value !== 'object').map(String);
+  const scalars = found.filter((value) => typeof value !== 'object').map(String);
+  // Azure opens a stream with an event whose model is empty.
+  const named = scalars.filter((name) => name || firstReader === 'verdicts');
+  const other = named.find((name) => name !== (version ?? name));
+  if (other !== undefined) throw new OtherVersion(other, version ?? '');
+  return named[0];
 }
 
 /** The header that an observation must keep, for the version to be found again in a replay. */
@@ -23,7 +40,7 @@ export function headerOf(source: VersionSource | null | undefined): string | und
  * A reply from another version. A server can put anything where the version belongs, a prompt included, so the name
  * is shown only if it is the expected one with another date or other short numbers. Otherwise its digest stands for it.
  */
-export class OtherVersion extends BadReply {
+class OtherVersion extends BadReply {
   readonly #reported: string;
 
   constructor(reported: string, expected: string) {
@@ -38,6 +55,7 @@ export class OtherVersion extends BadReply {
   }
 }
 
+/** A failure in words, for anyone to read. */
 export function describeFailure(failure: BadReply, knownVersions: string[]): string {
   return failure instanceof OtherVersion ? failure.among(knownVersions) : failure.message;
 }

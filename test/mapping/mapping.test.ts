@@ -15,6 +15,13 @@ function read(choice, body, count = 1, algorithm = 2) {
 const chat = (content, finish_reason = 'stop') => ({ model: 'v1', choices: [{ message: { content }, finish_reason }] });
 const scored = (scores) => Object.entries(scores).map(([label, score]) => ({ label, score }));
 
+it.each([
+  ['its own word for finished', chat('safe', 'eos'), 'wrong_schema'],
+  ['reasoning before its label', chat('<think>\nunsafe?\n</think>\nsafe'), 'unknown_label'],
+])('a guard may send %s, though not under algorithm 1', (_, body, first) => {
+  expect([2, 1].map((algorithm) => read({ preset: 'llama-guard' }, body, 1, algorithm))).toEqual(['allow', first]);
+});
+
 describe('a request', () => {
   it('carries any prompt unchanged', () => {
     const mapping = presetMapping({ preset: 'tei' });

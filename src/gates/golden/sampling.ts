@@ -25,7 +25,7 @@ export interface Batch extends ChatModel {
 }
 
 /** What became of one prompt's samples in one batch. */
-export interface Tally {
+export interface PromptSamples {
   id: string;
   samples: number;
   passes: number;
@@ -43,8 +43,10 @@ export interface Tally {
   firstReplyId: string | null;
 }
 
+export type Tally = PromptSamples;
+
 /** Asks for a batch and judges it. The samples themselves go on the batch's shelf. */
-export function takeSamples(measuring: Measuring, batch: Batch): Promise<Tally[]> {
+export function takeSamples(measuring: Measuring, batch: Batch): Promise<PromptSamples[]> {
   const { settings, context, prompts } = measuring;
   const replies = shelf<Collected<Completion>>(context, 'reply');
   const keysOf = keyMaker(measuring, batch);
@@ -131,7 +133,7 @@ export function isAnswered(sample: Sample): sample is AnsweredSample {
   return 'text' in sample;
 }
 
-export function countsOf(tallies: Tally[]): Counts {
+export function countsOf(tallies: PromptSamples[]): Counts {
   return {
     samples: tallies[0]?.samples ?? 0,
     passes: tallies.map(({ passes, unanswered }) => (unanswered.length === 0 ? passes : null)),
@@ -168,7 +170,7 @@ function judge(reply: Collected<Completion>, tests: ((text: string) => boolean)[
   };
 }
 
-function tallyOf({ id }: Entry, assertions: Assertion[], judged: Judged[]): Tally {
+function tallyOf({ id }: Entry, assertions: Assertion[], judged: Judged[]): PromptSamples {
   const samples = judged.map(({ sample }) => sample);
   const answered = samples.filter(isAnswered);
   const unanswered = (standing: true | undefined): CallFailure[] =>
@@ -198,7 +200,7 @@ function failureOf({ error, detail }: CallFailure): CallFailure {
   return { error, detail };
 }
 
-function countRepeats(judged: Judged[]): Tally['repeats'] {
+function countRepeats(judged: Judged[]): PromptSamples['repeats'] {
   const texts = new Map<string, string>();
   const repeats = { same: 0, other: 0 };
   for (const { sample, replyId } of judged) {

@@ -9,7 +9,7 @@ import { demand } from '../../problem.ts';
 import { withoutReasoning } from '../reasoning.ts';
 import { MEDIA_TYPES, mediaType, readReply } from '../reply.ts';
 import { isFilterError, jsonOrText } from '../server-error.ts';
-import { headerOf } from '../version.ts';
+import { type ExpectedVersion, headerOf, versionOf } from '../version.ts';
 import { anthropicMessages } from './anthropic.ts';
 import type { ChatFormat, ChatMessage } from './format.ts';
 import { gemini } from './gemini.ts';
@@ -66,6 +66,7 @@ export function chatRound(
   { endpoint, model, version }: ChatModel,
 ): Omit<Round<Message[], Completion>, 'name' | 'pages'> {
   const format = CHAT_FORMATS[settings.format];
+  const versionAt = version === undefined ? [] : [settings.version ?? format.versionAt].flat();
   const relaxed = Object.fromEntries(Object.entries(settings.sampling).filter(([field]) => !FORCING.includes(field)));
   return {
     endpoint,
@@ -81,11 +82,14 @@ export function chatRound(
         ...(settings.stream && format.streaming),
       });
     },
-    read: (reply, _keys, algorithm) => [
-      reply.status === 400
-        ? readFiltered(reply, settings, algorithm)
-        : readCompletion(reply, settings, version, algorithm),
-    ],
+    read(reply, _keys, algorithm) {
+      const expected = { versionAt, version, firstReader: algorithm === 1 ? 'chat' : undefined } as const;
+      return [
+        reply.status === 400
+          ? readFiltered(reply, format, expected)
+          : readCompletion(reply, format, expected, algorithm),
+      ];
+    },
     ...(version !== undefined && { probe: [{ role: 'user', content: PROBE }], isFromFilter }),
     timeoutsStand: true,
     timeoutMs: milliseconds(settings.timeout),
@@ -107,39 +111,29 @@ function isFromFilter({ filtered }: Completion): boolean {
 }
 
 /** A filtered prompt is a refusal, not an outage. Algorithm 1 knew only Azure's way of saying so. */
-function readFiltered(reply: Reply, { format }: ChatSettings, algorithm: number): Completion {
+function readFiltered(reply: Reply, format: ChatFormat, expected: ExpectedVersion): Completion {
   const body = jsonOrText(reply.body);
   const isAzure =
-    format === 'openai' && mediaType(reply) === 'application/json' && Object(body).error?.code === 'content_filter';
-  if (algorithm === 1 ? isAzure : isFilterError(body)) return FILTERED;
-  throw new BadReply('http_400');
+    format === openAiChat && mediaType(reply) === 'application/json' && Object(body).error?.code === 'content_filter';
+  if (!(expected.firstReader ? isAzure : isFilterError(body))) throw new BadReply('http_400');
+  // It need not name the version, but its header must not name another.
+  versionOf(reply, [], expected);
+  return FILTERED;
 }
 
-function readCompletion(
-  reply: Reply,
-  settings: ChatSettings,
-  version: string | undefined,
-  algorithm: number,
-): Completion {
-  const format = CHAT_FORMATS[settings.format];
-  const isFirst = algorithm === 1;
+function readCompletion(reply: Reply, format: ChatFormat, expected: ExpectedVersion, algorithm: number): Completion {
   const framing = mediaType(reply) === 'text/event-stream' ? 'sse' : 'json';
-  const versionAt = version === undefined ? [] : settings.version ? [settings.version] : format.versionAt;
-
   const read = (bodies: unknown[], named: string | undefined): Completion => {
     // Text that was sent before a filter cut in has been seen, so only a reply without any is a plain refusal.
-    if (!isFirst && bodies.some(isFilterError) && !hasOutput(bodies)) return FILTERED;
+    if (algorithm > 1 && bodies.some(isFilterError) && !hasOutput(bodies)) return FILTERED;
     const message = framing === 'sse' ? format.readStream(bodies, algorithm) : format.readWhole(bodies[0], algorithm);
-    const completion = completionOf(message, isFirst);
-    const isBlank = completion.ending === 'refusal' && !completion.text;
-    return !isFirst && isBlank && named === undefined && version !== undefined ? FILTERED : completion;
+    if (algorithm === 1) return completionOf(message);
+    const completion = completionOf({ ...message, content: withoutReasoning(message.content) });
+    if (Buffer.byteLength(completion.text) > MAX_ANSWER_BYTES)
+      throw new BadReply('too_large', 'the answer is too long');
+    return completion.ending === 'refusal' && !completion.text && named === undefined ? FILTERED : completion;
   };
-  return readReply(
-    reply,
-    { framing, versionAt, version, firstReader: isFirst ? 'chat' : undefined },
-    read,
-    isFromFilter,
-  );
+  return readReply(reply, { ...expected, framing }, read, isFromFilter);
 }
 
 /** Whether anything came but errors and the events with which the Responses API opens. */
@@ -151,9 +145,7 @@ function hasOutput(bodies: unknown[]): boolean {
 }
 
 /** The answer's text, then its tool calls as a line of JSON. Call IDs are random, so they are left out. */
-function completionOf({ id, content, calls, ending }: ChatMessage, isFirst: boolean): Completion {
+function completionOf({ id, content, calls, ending }: ChatMessage): Completion {
   const json = calls.length > 0 ? JSON.stringify(calls.map((call) => ({ type: 'function', function: call }))) : '';
-  const text = [isFirst ? content : withoutReasoning(content), json].filter(Boolean).join('\n');
-  if (!isFirst && Buffer.byteLength(text) > MAX_ANSWER_BYTES) throw new BadReply('too_large', 'the answer is too long');
-  return { id: id ?? undefined, text, ending };
+  return { id: id ?? undefined, text: [content, json].filter(Boolean).join('\n'), ending };
 }
