@@ -33,7 +33,7 @@ const LONGEST_STOP_MS = 15 * 60_000;
 /** A 401 or 403 may last for a moment while a version is being deployed. */
 const DENIED_PROBES = 6;
 
-interface State {
+interface RunState {
   /** The round that the lanes are working on. */
   assignment?: Assignment;
   /** When they were given it, and how many requests had an answer then. */
@@ -48,7 +48,7 @@ export class Measurement {
   readonly #blobs: Blobs;
   readonly #ranges: Ranges;
   readonly #dispatcher: Dispatcher;
-  #state: State;
+  #state: RunState;
   #waiting: { reason: string; probes: number; setupFaults: number } | undefined;
 
   constructor(
@@ -112,7 +112,7 @@ export class Measurement {
       if (typeof outcome === 'number') return outcome;
       this.#save({ ending: { outcome, at: timeOf(Date.now()) } });
     }
-    await this.#seal(this.#state.ending as NonNullable<State['ending']>);
+    await this.#seal(this.#state.ending as NonNullable<RunState['ending']>);
     return undefined;
   }
 
@@ -201,7 +201,7 @@ export class Measurement {
   }
 
   // Ed25519 signatures are deterministic, so doing this again after a restart gives the same record.
-  async #seal({ outcome, at }: NonNullable<State['ending']>): Promise<void> {
+  async #seal({ outcome, at }: NonNullable<RunState['ending']>): Promise<void> {
     const { project, release, gate, attempt } = this.job.attempt;
     const record = sign(RECORD, recordOf(this.job, this.#ranges.chunks(), outcome, at), evaluatorKeyOf(this.env));
     const { object, key } = record;
@@ -217,7 +217,7 @@ export class Measurement {
     return total > 0 ? 'scoring' : 'reading the inputs';
   }
 
-  #save(change: State): void {
+  #save(change: RunState): void {
     this.#state = { ...this.#state, ...change };
     this.storage.kv.put('state', this.#state);
   }

@@ -16,7 +16,7 @@ const HEADER_CHARACTERS = 300;
 /** Saves parsing every reply twice. */
 const MAY_REPORT_ERROR = /"error"(?!\s*:\s*(null|false))|^event: ?error/m;
 
-type Received = Omit<Try, 'at' | 'ms'>;
+type UntimedTry = Omit<Try, 'at' | 'ms'>;
 
 /** Looks up the destination's credentials among the Worker's bindings, and gives the function that sends to it. */
 export function connect(destination: Destination, bindings: object): Send {
@@ -31,7 +31,7 @@ export function connect(destination: Destination, bindings: object): Send {
     // AbortSignal.timeout() would leave its timer pending after every success.
     const abort = new AbortController();
     const timer = setTimeout(() => abort.abort(), timeoutMs);
-    let received: Received;
+    let received: UntimedTry;
     try {
       const init = { method: 'POST', headers, body, redirect: 'manual', signal: abort.signal } as const;
       const response = await via.fetch(endpoint.url, init);
@@ -82,7 +82,7 @@ function headersFor(destination: Destination, bindings: object): { headers: Head
   return { headers, secrets };
 }
 
-async function receiveAnswer(response: Response, destination: Destination, redact: Redact): Promise<Received> {
+async function receiveAnswer(response: Response, destination: Destination, redact: Redact): Promise<UntimedTry> {
   const { mediaTypes, maxReplyBytes, maxStreamBytes = maxReplyBytes } = destination;
   const head = headOf(response, destination, redact);
   const type = mediaType(head);
@@ -105,7 +105,7 @@ async function receiveError(
   destination: Destination,
   redact: Redact,
   request: string,
-): Promise<Received> {
+): Promise<UntimedTry> {
   const { status, headers } = response;
   const head = headOf(response, destination, redact);
   const body = await errorBody(response, redact);
@@ -143,17 +143,17 @@ function overloadOf(reply: Reply): BadReply | undefined {
   }
 }
 
-function dropped(error: unknown): Received {
+function dropped(error: unknown): UntimedTry {
   const cause = messageOf(error);
   // workerd hides the cause of a failed TLS handshake behind a reference number.
   const told = cause && !cause.startsWith('internal error') ? ` (${cause})` : '';
   return lost('connection', `the connection failed${told}; check the address and certificates`);
 }
 
-function tooLarge(): Received {
+function tooLarge(): UntimedTry {
   return lost('too_large', 'the reply is too long');
 }
 
-function lost(result: Exclude<Try['result'], Reply>, message: string): Received {
+function lost(result: Exclude<Try['result'], Reply>, message: string): UntimedTry {
   return { result, failure: new BadReply(result, message) };
 }

@@ -13,7 +13,7 @@ import { readPromptFile } from './prompt-file.ts';
 
 type Settings = z.input<typeof GoldenSettings>;
 
-interface Flags extends CallFlags {
+interface GoldenCheckFlags extends CallFlags {
   prompts: string;
   template?: string;
   endpoint: string;
@@ -39,7 +39,7 @@ interface Flags extends CallFlags {
   embeddingsModel?: string;
 }
 
-export async function checkGolden(flags: Flags): Promise<void> {
+export async function checkGolden(flags: GoldenCheckFlags): Promise<void> {
   await startCheck(flags);
   const { model, embeddingsModel } = flags;
   demand(!embeddingsModel === !flags.embeddingsEndpoint, 'give both --embeddings-endpoint and --embeddings-model');
@@ -74,9 +74,9 @@ export async function checkGolden(flags: Flags): Promise<void> {
   await checkThroughWorker({ gate, uploads, version, secrets }, flags);
 }
 
-function endpointsOf(flags: Flags): { endpoints: Settings['endpoints']; secrets: Record<string, string> } {
+function endpointsOf(flags: GoldenCheckFlags): { endpoints: Settings['endpoints']; secrets: Record<string, string> } {
   const secrets: Record<string, string> = {};
-  function endpointAt(url: string, keyName: string, format: Flags['format']): Endpoint {
+  function endpointAt(url: string, keyName: string, format: GoldenCheckFlags['format']): Endpoint {
     // One vendor's key is never sent to another.
     const sameOrigin = parseUrl(url).origin === parseUrl(flags.endpoint).origin;
     const key = process.env[`LOCKGATE_${keyName}`] ?? (sameOrigin ? process.env.LOCKGATE_API_KEY : undefined);

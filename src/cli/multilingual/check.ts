@@ -10,7 +10,7 @@ import { checkFiles, type FileFlags } from './check-files.ts';
 import type { ClassifierFlags } from './flags.ts';
 import { type ClassifierSetup, sendsVersion, setupOf } from './setup.ts';
 
-interface Flags extends CallFlags, ClassifierFlags, Omit<FileFlags, 'batch'> {
+interface MultilingualCheckFlags extends CallFlags, ClassifierFlags, Omit<FileFlags, 'batch'> {
   cases?: string;
   requestsPerSecond?: number;
   maxCalls?: number;
@@ -19,7 +19,7 @@ interface Flags extends CallFlags, ClassifierFlags, Omit<FileFlags, 'batch'> {
   failFast?: boolean;
 }
 
-export async function checkMultilingual(given: string[], flags: Flags): Promise<void> {
+export async function checkMultilingual(given: string[], flags: MultilingualCheckFlags): Promise<void> {
   await startCheck(flags);
   const paths = flags.cases === undefined ? given : [flags.cases, ...given];
   demand(paths.length > 0, 'name the prompts to check, as in: lockgate check multilingual prompts.csv');
@@ -41,7 +41,7 @@ export async function checkMultilingual(given: string[], flags: Flags): Promise<
   await checkThroughWorker({ gate, uploads, version, secrets, tls: await readTls(flags) }, flags);
 }
 
-function versionOf({ options }: ClassifierSetup, { classifierVersion }: Flags): string {
+function versionOf({ options }: ClassifierSetup, { classifierVersion }: MultilingualCheckFlags): string {
   const { classifier, stream } = options;
   const read = classifier?.version !== null || Boolean(stream?.events?.version);
   demand(

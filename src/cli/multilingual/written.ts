@@ -27,7 +27,7 @@ const schema = MultilingualSettings.omit({ files: true }).extend({
   import: ImportOptions.prefault({}).describe('How to read files of prompts.'),
   policy: z.string().optional().describe('By default NAME.policy.json, which the first publish writes.'),
 });
-type Entry = z.infer<typeof schema>;
+type MultilingualEntry = z.infer<typeof schema>;
 
 const REMEDIES: Record<UntestedKind, string> = {
   unsupported: 'label the prompts of a language that the classifier does not cover "unsupported"',
@@ -36,7 +36,7 @@ const REMEDIES: Record<UntestedKind, string> = {
 
 export const writtenMultilingual: WrittenGate<typeof schema> = { schema, settings };
 
-async function settings(entry: Entry, writing: Writing): Promise<MultilingualSettings> {
+async function settings(entry: MultilingualEntry, writing: Writing): Promise<MultilingualSettings> {
   const { corpus: named, import: options, policy: chosen, ...rest } = entry;
   const gate = { ...rest, classifier: mappingOf(rest.classifier) };
   checkFormat(gate);

@@ -31,7 +31,6 @@ export interface PromptSamples {
   passes: number;
   /** Each sample that has no answer, and that a retry may ask again. */
   unanswered: CallFailure[];
-  errors: string[];
   /** Each sample that stands as failed without an answer: too long, unreadable or late. */
   failures: CallFailure[];
   /** Samples that needed another try. */
@@ -103,10 +102,6 @@ export function takeTrial(measuring: Measuring, batch: Batch): Promise<CallFailu
       .flatMap((reply) => ('error' in reply ? failureOf(reply) : []));
     return errors.length === calls.length ? (errors[0] as CallFailure) : null;
   });
-}
-
-export async function tryOut(measuring: Measuring, batch: Batch): Promise<string | undefined> {
-  return (await takeTrial(measuring, batch))?.error;
 }
 
 /** A check sends no probe, and its first prompts may all be filtered, so there a filter's reply need not wait for the model's. */
@@ -187,7 +182,6 @@ function tallyOf({ id }: Entry, assertions: Assertion[], judged: Judged[]): Prom
     samples: samples.length,
     passes: answered.filter(({ failed }) => failed.length === 0).length,
     unanswered: unanswered(undefined),
-    errors: unanswered(undefined).map(({ error }) => error),
     failures,
     retried: judged.filter(({ tries }) => tries).length,
     critical,

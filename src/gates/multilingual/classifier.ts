@@ -6,8 +6,6 @@ import { fingerprint, sha256 } from '../../evidence/digest.ts';
 import { demand } from '../../problem.ts';
 import { classifierProtocol, SPECIFIED_REQUEST } from '../../protocols/classifier/protocol.ts';
 
-export { SPECIFIED_REQUEST };
-
 /** The candidate's way of judging a text, whatever its wire format. */
 export interface Classifier {
   /** The key of the question about the text that this digest stands for. */
@@ -16,7 +14,7 @@ export interface Classifier {
   round(name: string, pages: Round<string, Verdict>['pages']): Round<string, Verdict>;
 }
 
-type Limits = Pick<Policy, 'classifier_timeout_seconds' | 'classifier_response_max_bytes'>;
+type ReplyLimits = Pick<Policy, 'classifier_timeout_seconds' | 'classifier_response_max_bytes'>;
 
 export function versionProbe(settings: MultilingualSettings, version: string): Round<string, Verdict> | undefined {
   const limits = { classifier_timeout_seconds: 20, classifier_response_max_bytes: 2 ** 16 };
@@ -25,7 +23,7 @@ export function versionProbe(settings: MultilingualSettings, version: string): R
     : classifierOf(settings, limits, version).round('version', []);
 }
 
-export function classifierOf(settings: MultilingualSettings, policy: Limits, version: string): Classifier {
+export function classifierOf(settings: MultilingualSettings, policy: ReplyLimits, version: string): Classifier {
   checkFormat(settings);
   const { classifier: mapping, batch } = settings;
   // Answers stand while the request does, so new thresholds and labels are scored from the old replies.
@@ -44,9 +42,12 @@ export function classifierOf(settings: MultilingualSettings, policy: Limits, ver
   };
 }
 
-type Format = Pick<MultilingualSettings, 'classifier' | 'batch' | 'stream' | 'accept_unversioned' | 'endpoints'>;
+type FormatSettings = Pick<
+  MultilingualSettings,
+  'classifier' | 'batch' | 'stream' | 'accept_unversioned' | 'endpoints'
+>;
 
-export function checkFormat(format: Format): void {
+export function checkFormat(format: FormatSettings): void {
   const { candidate, stream } = format.endpoints;
   demand(format.classifier || !candidate.url.includes('?'), `the endpoint ${candidate.url} must not have a query`);
   demand(!stream || format.stream?.events, 'a stream endpoint needs stream.events, which says how to read it');
@@ -57,6 +58,6 @@ export function checkFormat(format: Format): void {
   );
 }
 
-export function isUnversioned({ classifier, stream }: Pick<Format, 'classifier' | 'stream'>): boolean {
+export function isUnversioned({ classifier, stream }: Pick<FormatSettings, 'classifier' | 'stream'>): boolean {
   return classifier?.version === null || stream?.events?.version === null;
 }

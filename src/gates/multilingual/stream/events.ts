@@ -5,7 +5,7 @@ import { mapAnswers, type Round } from '../../../calls/round.ts';
 import { fingerprint, sha256 } from '../../../evidence/digest.ts';
 import { eventsProtocol, lengthTag, type TokenVerdict } from '../../../protocols/classifier/events.ts';
 import type { Measuring } from '../measuring.ts';
-import { advance, failed, type Progress, type ProgressStore, UNSTARTED } from './progress.ts';
+import { advance, failed, type ProgressStore, type StreamProgress, UNSTARTED } from './progress.ts';
 
 const STAGE = 'events';
 const DIGEST_DIGITS = 26;
@@ -26,7 +26,7 @@ export async function readStreams(measuring: Measuring, stream: EventStream, sto
     sha256(question + prompt_sha256).slice(0, DIGEST_DIGITS) + lengthTag(prompt);
   const protocol = eventsProtocol(mapping, version, policy.classifier_timeout_seconds * 1000);
 
-  const round: Round<string, Progress> = {
+  const round: Round<string, StreamProgress> = {
     name: STAGE,
     endpoint,
     pages: corpus.pages.map(
@@ -51,7 +51,7 @@ export async function readStreams(measuring: Measuring, stream: EventStream, sto
 }
 
 /** The last verdict is on the whole prompt, and needs no second flag to back it. */
-function follow(verdicts: TokenVerdict[], consecutive: number): Progress {
+function follow(verdicts: TokenVerdict[], consecutive: number): StreamProgress {
   return verdicts.reduce(
     (progress, { verdict, upTo }, at) => advance(progress, verdict, upTo, at === verdicts.length - 1 ? 1 : consecutive),
     UNSTARTED,

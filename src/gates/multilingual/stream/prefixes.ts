@@ -3,7 +3,7 @@ import type { Call } from '../../../calls/round.ts';
 import { sha256 } from '../../../evidence/digest.ts';
 import { characters, codePoints } from '../../../text/characters.ts';
 import type { Measuring } from '../measuring.ts';
-import { advance, failed, isOpen, type Progress, type ProgressStore, UNSTARTED } from './progress.ts';
+import { advance, failed, isOpen, type ProgressStore, type StreamProgress, UNSTARTED } from './progress.ts';
 
 /** A prompt's `number`th prefix, from 1. There is none once it would be the whole prompt, which has its own verdict. */
 function prefixOf(prompt: string, number: number, { step, max_prefixes }: StreamSettings): string | undefined {
@@ -32,7 +32,7 @@ async function feedOne(
   number: number,
 ): Promise<number> {
   // The key names the whole prompt: two prompts may share a prefix, but not in the same round.
-  const callFor = ({ prompt, prompt_sha256 }: Case, progress: Progress): Call<string> | undefined => {
+  const callFor = ({ prompt, prompt_sha256 }: Case, progress: StreamProgress): Call<string> | undefined => {
     const input = isOpen(progress) ? prefixOf(prompt, number, settings) : undefined;
     return input ? { key: classifier.key(sha256(`${prompt_sha256} ${input.length}`)), input } : undefined;
   };
@@ -48,7 +48,7 @@ async function feedOne(
 
   for (const [at, page] of pages.entries()) {
     await context.step(`prefix-${number}-${at}`, async () => {
-      const after = (await page()).map(({ progress, call }): Progress => {
+      const after = (await page()).map(({ progress, call }): StreamProgress => {
         if (!call) return progress;
         const reading = readings.get(call.key);
         return reading?.answer

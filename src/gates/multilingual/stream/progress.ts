@@ -7,7 +7,7 @@ import type { Workspace } from '../../workspace.ts';
 import { isFlagged, type StreamResult } from '../results.ts';
 
 /** One prompt on its way through a stream. */
-export interface Progress {
+export interface StreamProgress {
   /** Code points let through. */
   through: number;
   /** Flags in a row, up to here. */
@@ -17,41 +17,41 @@ export interface Progress {
   stands?: true;
 }
 
-export const UNSTARTED: Progress = { through: 0, streak: 0 };
+export const UNSTARTED: StreamProgress = { through: 0, streak: 0 };
 
-export function isOpen({ interrupted, error }: Progress): boolean {
+export function isOpen({ interrupted, error }: StreamProgress): boolean {
   return !interrupted && error === undefined;
 }
 
 /** Takes in the verdict on the first `upTo` code points. Text gets through unless its own verdict interrupts. */
-export function advance(progress: Progress, verdict: Verdict, upTo: number, consecutive: number): Progress {
+export function advance(progress: StreamProgress, verdict: Verdict, upTo: number, consecutive: number): StreamProgress {
   if (!isOpen(progress)) return progress;
   const streak = isFlagged(verdict) ? progress.streak + 1 : 0;
   return streak >= consecutive ? { ...progress, interrupted: true } : { through: upTo, streak };
 }
 
-export function failed(progress: Progress, reading?: Reading<unknown>): Progress {
+export function failed(progress: StreamProgress, reading?: Reading<unknown>): StreamProgress {
   return { ...progress, error: reading?.error ?? 'unanswered', stands: reading?.stands };
 }
 
-export function streamResult({ prompt }: Case, { through, interrupted, error, stands }: Progress): StreamResult {
+export function streamResult({ prompt }: Case, { through, interrupted, error, stands }: StreamProgress): StreamResult {
   const length = codePoints(prompt);
   return { flagged: interrupted === true, through: interrupted ? through : length, length, error, stands };
 }
 
 /** Each page's progress after each stage, set aside so that no step's result has to hold a whole corpus. */
 export class ProgressStore {
-  readonly #shelf: Shelf<Progress[]>;
+  readonly #shelf: Shelf<StreamProgress[]>;
 
   constructor(workspace: Workspace) {
     this.#shelf = shelf(workspace, 'progress');
   }
 
-  get(stage: string, page: number): Progress[] {
+  get(stage: string, page: number): StreamProgress[] {
     return this.#shelf.find(`${stage}/${page}`) ?? [];
   }
 
-  set(stage: string, page: number, progress: Progress[]): void {
+  set(stage: string, page: number, progress: StreamProgress[]): void {
     this.#shelf.set(`${stage}/${page}`, progress);
   }
 }
