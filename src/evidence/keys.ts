@@ -1,7 +1,10 @@
-import { createPrivateKey, createPublicKey, type KeyObject, sign, verify } from 'node:crypto';
-import { Point } from '@noble/ed25519';
+import { createHash, createPrivateKey, createPublicKey, type KeyObject } from 'node:crypto';
+import { hashes, sign, verify } from '@noble/ed25519';
 import { Problem } from '../problem.ts';
 import { sha256 } from './digest.ts';
+
+// A signed statement may be megabytes long, so the library hashes with the runtime's own SHA-512.
+hashes.sha512 = (message) => new Uint8Array(createHash('sha512').update(message).digest());
 
 /** The 32 bytes of an Ed25519 public key, in base64. */
 export type PublicKey = string;
@@ -18,27 +21,18 @@ export function keyId(publicKey: PublicKey): string {
 
 export function signingKey(pem: string, what: string): SigningKey {
   const key = loadKey(() => createPrivateKey(pem), `${what} is not an Ed25519 private key in PEM`);
-  return { publicKey: bytesOf(key), sign: (message) => sign(null, message, key) };
+  const seed = Buffer.from(key.export({ format: 'jwk' }).d ?? '', 'base64url');
+  return { publicKey: bytesOf(key), sign: (message) => sign(message, seed) };
 }
 
 export function publicKeyOf(pem: string, what: string): PublicKey {
   return bytesOf(loadKey(() => createPublicKey(pem), `${what} is not an Ed25519 public key in PEM`));
 }
 
+/** Without ZIP 215's leniency, a point has one spelling, and a key of small order, for which anyone can sign, is refused. */
 export function isSignedBy(publicKey: PublicKey, signature: Uint8Array, message: Uint8Array): boolean {
   const bytes = Buffer.from(publicKey, 'base64');
-  if (signature.length !== 64 || !isSound(bytes)) return false;
-  const key = createPublicKey({ format: 'jwk', key: { kty: 'OKP', crv: 'Ed25519', x: bytes.toString('base64url') } });
-  return verify(null, message, key, signature);
-}
-
-/** The native check would accept a key of small order, for which anyone can sign. */
-function isSound(publicKey: Uint8Array): boolean {
-  try {
-    return !Point.fromBytes(publicKey).isSmallOrder();
-  } catch {
-    return false;
-  }
+  return signature.length === 64 && bytes.length === 32 && verify(signature, message, bytes, { zip215: false });
 }
 
 function loadKey(load: () => KeyObject, refusal: string): KeyObject {
