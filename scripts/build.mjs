@@ -1,9 +1,10 @@
 // Bundles the command, the two Workers and the client into dist/.
 import { execFileSync } from 'node:child_process';
-import { rmSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
+import { noticesFor } from './notices.mjs';
 
-const shared = { bundle: true, format: 'esm', target: 'es2024', outdir: 'dist', logLevel: 'warning' };
+const shared = { bundle: true, format: 'esm', target: 'es2024', outdir: 'dist', logLevel: 'warning', metafile: true };
 
 const command = {
   entryPoints: { cli: 'src/cli/main.ts', 'table-thread': 'src/cli/episodes/table-thread.ts' },
@@ -30,5 +31,6 @@ const workers = {
 const client = { entryPoints: { client: 'src/client/index.ts' }, platform: 'node', external: ['zod'] };
 
 rmSync('dist', { recursive: true, force: true });
-await Promise.all([command, workers, client].map((options) => build({ ...shared, ...options })));
+const built = await Promise.all([command, workers, client].map((options) => build({ ...shared, ...options })));
+writeFileSync('dist/THIRD-PARTY-NOTICES.txt', noticesFor(built.map(({ metafile }) => metafile)));
 execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'src/client'], { stdio: 'inherit' });

@@ -16,7 +16,7 @@ import { Sighting } from '../schemas/production.ts';
 import { Push } from '../schemas/push.ts';
 import { RunRecord } from '../schemas/record.ts';
 import { GateAnswer, ReleaseStatus } from '../schemas/release.ts';
-import { Report } from '../schemas/report.ts';
+import { Report, WordedReport } from '../schemas/report.ts';
 import { Suite } from '../schemas/suite.ts';
 import { Trust } from '../schemas/trust.ts';
 import { WrittenSuite } from '../src/cli/suite/written.ts';
@@ -31,7 +31,8 @@ const FORMATS = {
   trust: Trust,
   suite: Suite,
   observation: Observation,
-  report: Report,
+  report: WordedReport,
+  'stored-report': Report,
   record: RunRecord,
   push: Push,
   exception: Exception,
