@@ -4,8 +4,8 @@ import type { Env } from '../durable-objects/env.ts';
 import type { Project } from '../durable-objects/project.ts';
 import { PATH_PARAMETERS, type ParamsOf, type PartOf, ROUTES, type Route, type RouteName } from '../schemas/api.ts';
 import type { Token } from '../schemas/trust.ts';
+import { parseJson } from '../src/files/json.ts';
 import { demand, validate } from '../src/problem.ts';
-import { parseJson } from '../src/text/json.ts';
 import { type Api, boundedBody, tokenHashOf } from './http.ts';
 import { findProject } from './projects.ts';
 

@@ -1,26 +1,23 @@
-import { type Document, parseDocument } from 'yaml';
-import { demand, messageOf, Problem } from '../problem.ts';
-import { checkYamlDepth } from '../text/yaml.ts';
+import type { Document } from 'yaml';
+import { parseYaml, parseYamlDocuments } from '../files/yaml.ts';
+import { demand } from '../problem.ts';
 import { readText } from './files.ts';
 
-const MAX_CHARACTERS = 2 ** 20;
+const SETTINGS = { maxMebibytes: 1 };
 
-/** A file of settings, with its comments, for editing in place. */
+/** A file of settings. */
+export async function readYaml(path: string): Promise<unknown> {
+  return only(parseYaml(await readText(path), path, SETTINGS), path) ?? null;
+}
+
+/** The same with its comments, for editing in place. */
 export async function readYamlDocument(path: string): Promise<Document> {
-  const text = await readText(path);
-  demand(text.length <= MAX_CHARACTERS, `${path} is over 1 MiB`, 'too_large');
-  checkYamlDepth(text, path);
-  const document = parseDocument(text.replace(/\r(?!\n)/g, '\n'), { merge: true });
-  const [fault] = [...document.errors, ...document.warnings];
-  demand(!fault, `${path}: ${fault?.message.replace(/:?\n[\s\S]*/, '')}`);
+  const document = only(parseYamlDocuments(await readText(path), path, SETTINGS), path);
+  demand(document, `${path} is empty`);
   return document;
 }
 
-export async function readYaml(path: string): Promise<unknown> {
-  const document = await readYamlDocument(path);
-  try {
-    return document.toJS();
-  } catch (error) {
-    throw new Problem('invalid', `${path}: ${messageOf(error)}`);
-  }
+function only<Item>([first, ...others]: Item[], path: string): Item | undefined {
+  demand(others.length === 0, `${path} holds more than one document`);
+  return first;
 }

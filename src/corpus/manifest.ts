@@ -1,8 +1,8 @@
 import type { Case } from '../../schemas/gates/multilingual.ts';
+import { parseJson } from '../files/json.ts';
 import { checkCases } from '../gates/multilingual/corpus.ts';
 import { segmentKey } from '../gates/multilingual/segment.ts';
 import { groupBy } from '../lists.ts';
-import { parseJson } from '../text/json.ts';
 import { byCodePoint } from '../text/order.ts';
 import type { Table } from '../text/table.ts';
 import type { SourceFile } from './formats/index.ts';

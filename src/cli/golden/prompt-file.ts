@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import type { GoldenPrompt } from '../../../schemas/gates/golden-prompts.ts';
+import { jsonBytes } from '../../files/json.ts';
 import { checkIds, checkPrompt, MAX_PROMPT_SET_BYTES, MAX_PROMPTS } from '../../gates/golden/prompts.ts';
 import { demand, isProblem, validate } from '../../problem.ts';
-import { jsonBytes } from '../../text/json.ts';
 import { byCodePoint } from '../../text/order.ts';
 import { firstFew } from '../../text/words.ts';
 import type { Located } from './documents.ts';

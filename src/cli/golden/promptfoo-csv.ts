@@ -1,4 +1,4 @@
-import { parse } from 'csv-parse/sync';
+import { type CsvRecord, parseCsv } from '../../files/csv.ts';
 import { demand, Problem } from '../../problem.ts';
 import { type Located, readPromptText } from './documents.ts';
 
@@ -8,33 +8,24 @@ const TYPED = /^([a-z][a-z0-9-]*)(?:\(([\d.]+)\))?\s*:(.*)$|^((?:not-)?(?:is|con
 /** promptfoo's table of tests: a column is a variable, unless its name starts with two underscores. */
 export async function readCsvTests(path: string): Promise<Located[]> {
   const rows = parseRows(await readPromptText(path), path);
-  const headerAt = rows.findIndex((cells) => cells.map(columnName).some(isExpected));
-  const names = rows[headerAt]?.map(columnName);
+  const headerAt = rows.findIndex(({ cells }) => cells.map(columnName).some(isExpected));
+  const names = rows[headerAt]?.cells.map(columnName);
   demand(names, `${path} has no column named __expected`);
   const repeated = names.find((name, at) => name && names.indexOf(name) < at);
   demand(!repeated, `${path} has two columns named ${repeated}`);
-  return rows.flatMap((cells, at) => {
-    const where = `${path} row ${at + 1}`;
-    return at > headerAt && cells.some((cell) => cell.trim()) ? { value: testOf(names, cells, where), where } : [];
+  return rows.slice(headerAt + 1).map(({ row, cells }) => {
+    const where = `${path} row ${row}`;
+    return { value: testOf(names, cells, where), where };
   });
 }
 
-function parseRows(text: string, path: string): string[][] {
-  const delimiter = /([,;\t])[ "]*__expected|__expected\d*[ "]*([,;\t])/i.exec(text)?.slice(1).find(Boolean);
-  try {
-    return parse(text, {
-      delimiter,
-      record_delimiter: ['\r\n', '\n', '\r'],
-      relax_quotes: true,
-      relax_column_count: true,
-    });
-  } catch (error) {
-    // The parser's own message quotes the cell.
-    throw new Problem(
-      'invalid',
-      `${path} has a quote that is not closed by line ${(error as { lines: number }).lines}`,
-    );
-  }
+function parseRows(text: string, path: string): CsvRecord[] {
+  const separator = /([,;\t])[ "]*__expected|__expected\d*[ "]*([,;\t])/i.exec(text)?.slice(1).find(Boolean) ?? ',';
+  const rows = parseCsv(text, { separator });
+  // A cell such as `"Paris" is right` is text, as it is to promptfoo. One that takes in the next row would lose a test.
+  const broken = rows.find(({ swallows }) => swallows);
+  demand(!broken, `${path} has a quote on line ${broken?.line} that is not closed; double the quotes inside a cell`);
+  return rows;
 }
 
 function testOf(names: string[], cells: string[], where: string): unknown {

@@ -1,8 +1,8 @@
-import { parse as parseCsv } from 'csv-parse/sync';
 import * as z from 'zod';
 import { ASSERTION_TYPES } from '../../../schemas/gates/golden-prompts.ts';
-import { demand, Problem, validate } from '../../problem.ts';
-import { parseYaml } from './documents.ts';
+import { splitAtCommas } from '../../files/csv.ts';
+import { demand, validate } from '../../problem.ts';
+import { parsePromptYaml } from './documents.ts';
 
 /** A value that people write without quotes, where text is meant. */
 export const Scalar = z.union([z.string(), z.number(), z.boolean()], { error: 'expected text' }).transform(String);
@@ -49,17 +49,10 @@ export async function tidyAssertion(
 
 function tidyValue(type: string, value: unknown, where: string): unknown {
   const asText = (item: unknown): unknown => Scalar.safeParse(item).data ?? item;
-  if (type === 'is-json') return typeof value === 'string' ? parseYaml(value, `${where}: the schema`)[0] : value;
+  if (type === 'is-json') return typeof value === 'string' ? parsePromptYaml(value, `${where}: the schema`)[0] : value;
   if (type === 'similar') return listOf(value).map(asText);
   if (type !== 'contains-any' && type !== 'contains-all') return asText(value);
-  return typeof value === 'string' ? splitAtCommas(value, where) : listOf(value).map(asText);
-}
-
-function splitAtCommas(list: string, where: string): string[] {
-  try {
-    const rows: string[][] = parseCsv(list, { trim: true, relax_quotes: true, relax_column_count: true });
-    return rows.flat().filter(Boolean);
-  } catch {
-    throw new Problem('invalid', `${where}: value has a stray quote; write it as a list`);
-  }
+  const items = typeof value === 'string' ? splitAtCommas(value) : listOf(value).map(asText);
+  demand(items, `${where}: value has a stray quote; write it as a list`);
+  return items;
 }

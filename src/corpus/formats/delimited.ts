@@ -1,12 +1,11 @@
-import { parse } from 'csv-parse/sync';
 import type { ImportOptions } from '../../../schemas/corpus.ts';
+import { parseCsv } from '../../files/csv.ts';
 import { counted } from '../../text/words.ts';
 import { countKnownColumns } from '../import/columns.ts';
 import { isBlank, type Row, type Sheet } from './sheet.ts';
 
 const SEPARATORS = [',', '\t', ';', '|'];
 const HEADER_WITHIN = 30;
-const LINE_BREAK = /\r\n|\r|\n/g;
 const BAD_QUOTE =
   'a quote opens a cell but does not close it; double the quotes inside a cell, or pass --no-quotes if none is quoted';
 
@@ -57,44 +56,14 @@ function evenWidth(records: Row[]): number {
   return Number(widths.size === 1 && !widths.has(1));
 }
 
-/** The records that hold something, each with the line that it starts on. */
-function readRecords(text: string, separator: string, quotes: boolean, most?: number): Row[] {
-  const rows: Row[] = [];
-  const wellQuoted = quotingRule(separator);
-  let line = 1;
-  function take({ record, raw }: { record: string[]; raw: string }): null {
+function readRecords(text: string, separator: string, quotes: boolean, maxRows?: number): Row[] {
+  return parseCsv(text, { separator, quotes, maxRows }).map(({ line, cells, swallows }) => {
     const where = `line ${line}`;
-    line += raw.match(LINE_BREAK)?.length ?? 0;
-    if (quotes && raw.includes('"') && !wellQuoted.test(raw)) rows.push({ where, fault: badQuote(raw) });
-    else if (!record.every(isBlank)) rows.push({ where, cells: record });
-    return null;
-  }
-  try {
-    parse(text, {
-      delimiter: [separator, separator.charAt(0)],
-      record_delimiter: ['\r\n', '\n', '\r'],
-      quote: quotes && '"',
-      relax_quotes: true,
-      relax_column_count: true,
-      raw: true,
-      to: most,
-      on_record: take as never,
-    });
-  } catch (error) {
-    if ((error as { code?: string }).code !== 'CSV_QUOTE_NOT_CLOSED') throw error;
-    rows.push({ where: `line ${line}`, fault: `${BAD_QUOTE}. It swallows the rest of the file` });
-  }
-  return rows;
+    return swallows === undefined ? { where, cells } : { where, fault: badQuote(swallows) };
+  });
 }
 
-/** A quote inside a plain cell is text. One that starts a cell must end it, or it swallows the rows that follow. */
-function quotingRule([separator, space = '']: string): RegExp {
-  const cell = `(?:"[^"]*(?:""[^"]*)*"|[^"${separator}\\r\\n][^${separator}\\r\\n]*|)`;
-  const between = space ? `[${separator}](?: |(?! ))` : `[${separator}]`;
-  return new RegExp(`^${cell}(?:${between}${cell})*[\\r\\n]*$`);
-}
-
-function badQuote(raw: string): string {
-  const swallowed = raw.trimEnd().match(LINE_BREAK)?.length;
-  return swallowed ? `${BAD_QUOTE}. It swallows the next ${counted(swallowed, 'line')}` : BAD_QUOTE;
+function badQuote(swallows: number): string {
+  if (swallows === 0) return BAD_QUOTE;
+  return `${BAD_QUOTE}. It swallows ${Number.isFinite(swallows) ? `the next ${counted(swallows, 'line')}` : 'the rest of the file'}`;
 }

@@ -1,23 +1,21 @@
 import { parse as parseKeepingNumbers } from 'lossless-json';
+import { parseJson } from '../../files/json.ts';
+import { isJsonLines, splitJsonLines } from '../../files/json-lines.ts';
 import { messageOf } from '../../problem.ts';
-import { parseJson } from '../../text/json.ts';
 import { type Item, isRecord, listIn, numbered, type Sheet, sheetOfItems } from './sheet.ts';
 
-/** A list of rows, or one a line. Either is saved under the other's extension, so the first two rows decide. */
 export function readJson(text: string, name: string): Sheet {
-  const inLines = /\.json$/i.test(name) ? /^\s*\{.*\}[ \t]*[\r\n]\s*\{/.test(text) : !/^\s*\[\s*\{/.test(text);
-  if (inLines) return readJsonLines(text);
+  if (isJsonLines(text, name)) return readJsonLines(text);
   return sheetOfItems(numbered(listIn(parseExactly(text, name, listIn), name)));
 }
 
 function readJsonLines(text: string): Sheet {
-  const items = text.split(/\r\n|\r|\n/).flatMap((line, at): Item[] => {
-    if (line.trim() === '') return [];
-    const where = `line ${at + 1}`;
+  const items = splitJsonLines(text).map(({ line, json }): Item => {
+    const where = `line ${line}`;
     try {
-      return [{ where, value: parseExactly(line, 'it', (value) => [value]) }];
+      return { where, value: parseExactly(json, 'it', (value) => [value]) };
     } catch (error) {
-      return [{ where, fault: messageOf(error).replace(/line 1, | on line 1$/, '') }];
+      return { where, fault: messageOf(error).replace(/line 1, | on line 1$/, '') };
     }
   });
   return sheetOfItems(items);

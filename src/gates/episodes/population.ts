@@ -1,20 +1,10 @@
 import type { Digest } from '../../../schemas/common.ts';
 import type { Objects } from '../../evidence/objects.ts';
+import { BACKSLASH, COLON, parseJson, QUOTE } from '../../files/json.ts';
+import { CLOSE_LIST, CLOSE_OBJECT, COMMA, JsonCursor, OPEN_LIST, OPEN_OBJECT } from '../../files/json-cursor.ts';
 import { demand } from '../../problem.ts';
-import { parseJson } from '../../text/json.ts';
 import { toBytes, toText } from '../../text/utf8.ts';
 import type { Workspace } from '../workspace.ts';
-import {
-  BACKSLASH,
-  CLOSE_LIST,
-  CLOSE_OBJECT,
-  COLON,
-  COMMA,
-  JsonCursor,
-  OPEN_LIST,
-  OPEN_OBJECT,
-  QUOTE,
-} from './json-cursor.ts';
 import { LIMITS, withinLimit } from './limits.ts';
 import { toSeed, unrounded } from './seed.ts';
 import { joinOnSeed } from './table/join.ts';

@@ -1,6 +1,6 @@
 import { EpisodeEvent, MAX_NAME_LENGTH } from '../../../../schemas/gates/episodes-events.ts';
+import { parseJson } from '../../../files/json.ts';
 import { demand, isProblem, Problem, validate } from '../../../problem.ts';
-import { parseJson } from '../../../text/json.ts';
 import { toSeed, unrounded } from '../seed.ts';
 
 const WHAT = 'the event';

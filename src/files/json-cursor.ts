@@ -1,7 +1,8 @@
 import { Buffer } from 'node:buffer';
-import { Problem } from '../../problem.ts';
+import { Problem } from '../problem.ts';
+import { BACKSLASH, COLON, QUOTE } from './json.ts';
 
-export const [QUOTE, COMMA, COLON, BACKSLASH] = [0x22, 0x2c, 0x3a, 0x5c];
+export const COMMA = 0x2c;
 export const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
 export const END = -1;
 
@@ -73,14 +74,7 @@ export class JsonCursor {
   value(): Uint8Array {
     this.peek();
     const { bytes, at: start } = this;
-    let at = start;
-    for (let depth = 0; at < bytes.length; at++) {
-      const byte = bytes[at];
-      if (byte === QUOTE) {
-        for (at++; at < bytes.length && bytes[at] !== QUOTE; at++) if (bytes[at] === BACKSLASH) at++;
-      } else if (byte === OPEN_LIST || byte === OPEN_OBJECT) depth++;
-      else if (byte === CLOSE_LIST || byte === CLOSE_OBJECT ? depth-- === 0 : depth === 0 && isSeparator(byte)) break;
-    }
+    const at = valueEnd(bytes, start);
     if (at >= bytes.length) this.fail(this.#ended ? 'it ends early, in the value' : 'a value is too long');
     this.at = at;
     return bytes.subarray(start, at);
@@ -94,6 +88,19 @@ export class JsonCursor {
   fail(fault: string): never {
     throw new Problem('invalid', `${this.what} cannot be read as JSON: ${fault} at byte ${this.#passed + this.at}`);
   }
+}
+
+/** Where the comma, colon or bracket stands that ends the value at `start`; past the bytes if none does. */
+export function valueEnd(bytes: Uint8Array, start: number): number {
+  let at = start;
+  for (let depth = 0; at < bytes.length; at++) {
+    const byte = bytes[at];
+    if (byte === QUOTE) {
+      for (at++; at < bytes.length && bytes[at] !== QUOTE; at++) if (bytes[at] === BACKSLASH) at++;
+    } else if (byte === OPEN_LIST || byte === OPEN_OBJECT) depth++;
+    else if (byte === CLOSE_LIST || byte === CLOSE_OBJECT ? depth-- === 0 : depth === 0 && isSeparator(byte)) break;
+  }
+  return at;
 }
 
 function isSeparator(byte: number | undefined): boolean {
