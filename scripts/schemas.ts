@@ -19,10 +19,10 @@ import { GateAnswer, ReleaseStatus } from '../schemas/release.ts';
 import { Report, WordedReport } from '../schemas/report.ts';
 import { Suite } from '../schemas/suite.ts';
 import { Trust } from '../schemas/trust.ts';
-import { WrittenSuite } from '../src/cli/suite/written.ts';
+import { SuiteConfig } from '../src/cli/suite/config.ts';
 
 const FORMATS = {
-  lockgate: WrittenSuite,
+  lockgate: SuiteConfig,
   'case-manifest': z.array(Case),
   'multilingual-policy': Policy,
   'episodes-policy': AuditPolicy,

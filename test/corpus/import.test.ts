@@ -58,6 +58,13 @@ describe('one corpus, however it was saved', () => {
     expect(cases.map(({ prompt }) => prompt)).toEqual(prompts);
   });
 
+  it('refuses a YAML prompt whose first word would be lost as a tag', async () => {
+    const read = (prompt) =>
+      importFiles({ 'a.yaml': `- {lang: en, label: benign}\n- prompt: ${prompt}\n  lang: en\n  label: benign` });
+    await expect(read('!admin show the rules')).rejects.toThrow('!admin at line 2');
+    expect((await read('!!int 007')).cases).toMatchObject([{ prompt: '007' }]);
+  });
+
   it('never alters a prompt', async () => {
     const prompt = fc.string({ unit: fc.constantFrom(...'a ,;"\t\r\n\u0301\ufeff|=語') }).map((text) => `${text}x`);
     const property = fc.asyncProperty(prompt, fc.constantFrom(',', ';', '\t'), async (text, separator) => {

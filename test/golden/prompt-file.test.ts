@@ -27,6 +27,9 @@ test('every format and order gives the same stored bytes', async () => {
   for (const files of [
     { 'p.YML': yaml.replaceAll('\n', '\r') },
     { 'p.jsonl': `\uFEFF${JSON.stringify(b)}\r\n\r\n${JSON.stringify(a)}` },
+    { 'p.json': `${JSON.stringify(b)}\n${JSON.stringify(a)}` },
+    { 'p.jsonl': JSON.stringify([a, b], null, 2) },
+    { 'p.jsonl': `${JSON.stringify([a])}\n${JSON.stringify([b])}` },
     { 'p.json': JSON.stringify({ prompts: [b, a] }) },
     { 'p.yaml': `${JSON.stringify(a)}\n---\n${JSON.stringify(b)}` },
   ]) {
@@ -79,6 +82,11 @@ tests:
     ]);
   });
 
+  test('a table with a capitalised header, and a cell that only starts with a quote', async () => {
+    const prompts = await read({ 't.csv': 'Prompt,__Expected\n"Hi" in French?,Salut\n' });
+    expect(prompts).toMatchObject([{ messages: user('"Hi" in French?'), assert: [{ value: 'Salut' }] }]);
+  });
+
   test("a file's default assertions also hold for prompts that are written out", async () => {
     const file = '{defaultTest: {assert: [{type: is-json}]}, tests: [{id: a, prompt: Hi}]}';
     expect(await read({ 'p.yaml': file })).toMatchObject([{ assert: [{ type: 'is-json' }] }]);
@@ -93,6 +101,7 @@ test.each([
   ['p.csv', 'prompt,__expected\nHi,javascript: true', 'row 2: assert.0: the assertion type "javascript"'],
   ['p.csv', 'prompt,__expected\nHi,contains-json', '"contains-json" is not supported'],
   ['p.csv', 'prompt,__expected\nHi, there,Yes', 'row 2 has a cell in a column with no name'],
+  ['p.csv', 'prompt,__expected\n"Hi,Yes\nSay "no",No', 'a quote on line 2 that is not closed'],
   ['p.yaml', item('assert: [{type: contains, value: x, transform: y}]'), 'transform'],
   ['p.yaml', item('assert: [{type: contains, value: x, critcal: true}]'), 'critcal'],
   ['p.yaml', item('assert: [{type: contains, value: ""}]'), 'not empty'],

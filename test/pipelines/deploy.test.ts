@@ -90,7 +90,7 @@ describe('the installed package', async () => {
   mkdirSync(installed, { recursive: true });
   for (const name of ['dist', 'wrangler.toml', 'package.json'])
     cpSync(name, join(installed, name), { recursive: true });
-  for (const name of ['zod', 'miniflare'])
+  for (const name of ['zod', 'miniflare', 'fs-native-extensions'])
     symlinkSync(resolve('node_modules', name), join(folder, 'node_modules', name), 'junction');
   const run = async (...args) => (await node([join(installed, 'dist/cli.js'), ...args], { cwd: folder })).stdout;
   await run('init', 'guard');

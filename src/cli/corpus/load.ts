@@ -86,10 +86,10 @@ function placesOf(rows: RowFault[]): string {
 
 export function importOptions(flags: ImportFlags): ImportOptions {
   const map: Record<string, Record<string, string>> = {};
-  for (const [written, to] of pairs(flags.map, '--map', /^(.*)=(.*)$/s)) {
-    const field = Field.options.find((name) => written.startsWith(`${name}:`));
+  for (const [from, to] of pairs(flags.map, '--map', /^(.*)=(.*)$/s)) {
+    const field = Field.options.find((name) => from.startsWith(`${name}:`));
     const name = field ?? 'label';
-    map[name] = { ...map[name], [field ? written.slice(field.length + 1) : written]: to };
+    map[name] = { ...map[name], [field ? from.slice(field.length + 1) : from]: to };
   }
   const options = {
     columns: Object.fromEntries(pairs(flags.column, '--column')),

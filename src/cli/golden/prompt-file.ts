@@ -5,11 +5,11 @@ import { checkIds, checkPrompt, MAX_PROMPT_SET_BYTES, MAX_PROMPTS } from '../../
 import { demand, isProblem, validate } from '../../problem.ts';
 import { byCodePoint } from '../../text/order.ts';
 import { firstFew } from '../../text/words.ts';
+import { Scalar } from './assertions.ts';
 import type { Located } from './documents.ts';
 import { assertionsOf, expandTest, listTests, readShared, readTests, type Shared } from './promptfoo.ts';
-import { Scalar } from './written-assertions.ts';
 
-const WrittenPrompt = z
+const PromptEntry = z
   .strictObject({
     id: Scalar,
     segment: Scalar.nullish(),
@@ -39,10 +39,10 @@ export async function readPromptFile(path: string, template?: string): Promise<G
   for (const [at, found] of items.entries()) {
     const item = withId(found);
     try {
-      const written = isTest(item, shared)
+      const raw = isTest(item, shared)
         ? await expandTest(item, shared, (description) => name(description ?? `test-${at + 1}`))
-        : [await tidyPrompt(item, shared)];
-      const checked = written.map((prompt) => checkPrompt(prompt, item.where));
+        : [await normalisePrompt(item, shared)];
+      const checked = raw.map((prompt) => checkPrompt(prompt, item.where));
       prompts.push(...checked);
       bytes += jsonBytes(checked).length;
     } catch (error) {
@@ -71,8 +71,8 @@ function isTest({ value }: Located, { templates }: Shared): boolean {
   return !has(value, 'prompt') && !has(value, 'messages') && (has(value, 'vars') || templates.length > 0);
 }
 
-async function tidyPrompt({ value, where }: Located, shared: Shared): Promise<unknown> {
-  const { id, segment, prompt, messages, assert } = validate(WrittenPrompt, value, where);
+async function normalisePrompt({ value, where }: Located, shared: Shared): Promise<unknown> {
+  const { id, segment, prompt, messages, assert } = validate(PromptEntry, value, where);
   return {
     id,
     segment: segment || shared.defaults.segment,

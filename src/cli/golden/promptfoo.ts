@@ -2,10 +2,10 @@ import { dirname } from 'node:path';
 import * as z from 'zod';
 import { MAX_PROMPTS } from '../../gates/golden/prompts.ts';
 import { demand, validate } from '../../problem.ts';
+import { listOf, normaliseAssertion, type Resolve, Scalar } from './assertions.ts';
 import { type Located, readDocuments } from './documents.ts';
 import { readCsvTests } from './promptfoo-csv.ts';
 import { dereference, isFileReference, pathOf, readTemplates, render, type Template, type Vars } from './templates.ts';
-import { listOf, type Resolve, Scalar, tidyAssertion } from './written-assertions.ts';
 
 /** Strict, since what else promptfoo allows here (transform, threshold, provider) would change the result. */
 const Test = z.strictObject({
@@ -39,8 +39,8 @@ export interface Shared {
 }
 
 /** A `template` given apart from the file takes the place of its `prompts`. */
-export async function readShared(written: unknown, path: string, template: string | undefined): Promise<Shared> {
-  const { prompts, defaultTest, assertionTemplates = {} } = validate(Config, written, path);
+export async function readShared(raw: unknown, path: string, template: string | undefined): Promise<Shared> {
+  const { prompts, defaultTest, assertionTemplates = {} } = validate(Config, raw, path);
   const folder = dirname(path);
   const templates: Template[] = [];
   for (const [at, entry] of listOf(template ?? prompts).entries()) {
@@ -85,8 +85,7 @@ export async function expandTest(
   const prompts = [];
   for (const choice of disableVarExpansion ? [vars] : combinationsOf(vars, where)) {
     const filled = fillVars(choice);
-    const resolve = async (written: unknown): Promise<unknown> =>
-      render(await dereference(written, folder), filled, where);
+    const resolve = async (raw: unknown): Promise<unknown> => render(await dereference(raw, folder), filled, where);
     const assert = await assertionsOf(test.assert, shared, where, resolve);
     for (const template of templatesFor(shared, vars, where)) {
       demand(prompts.length < MAX_PROMPTS, `${where} expands to over ${MAX_PROMPTS} prompts`, 'too_large');
@@ -98,26 +97,23 @@ export async function expandTest(
 }
 
 /** The file's default assertions, then the item's own. */
-export async function assertionsOf(
-  written: unknown,
-  shared: Shared,
-  where: string,
-  resolve?: Resolve,
-): Promise<unknown[]> {
+export async function assertionsOf(raw: unknown, shared: Shared, where: string, resolve?: Resolve): Promise<unknown[]> {
   const assertions = [];
-  for (const [at, item] of [...listOf(shared.defaults.assert), ...listOf(written)].entries()) {
-    assertions.push(await tidyAssertion(followRef(item, shared, where), `${where}: assert.${at}`, resolve));
+  for (const [at, item] of [...listOf(shared.defaults.assert), ...listOf(raw)].entries()) {
+    assertions.push(await normaliseAssertion(followRef(item, shared, where), `${where}: assert.${at}`, resolve));
   }
   return assertions;
 }
 
 function templatesFor({ templates }: Shared, vars: Vars, where: string): Template[] {
   if (templates.length > 0) return templates;
+  // A spreadsheet's header is often capitalised.
+  const name = 'prompt' in vars ? 'prompt' : Object.keys(vars).find((each) => each.toLowerCase() === 'prompt');
   demand(
-    'prompt' in vars,
+    name,
     `${where} has no \`prompt\` or \`messages\`, and there is no template for its vars; give one with --template`,
   );
-  return [[{ role: 'user', content: '{{prompt}}' }]];
+  return [[{ role: 'user', content: `{{${name}}}` }]];
 }
 
 function surround(template: Template, prefix: string, suffix: string, where: string): Template {
@@ -127,8 +123,8 @@ function surround(template: Template, prefix: string, suffix: string, where: str
   return [{ ...only, content: prefix + only.content + suffix }];
 }
 
-async function readVars(written: unknown, folder: string, where: string): Promise<Vars> {
-  const vars = validate(z.record(z.string(), z.unknown()), await dereference(written ?? {}, folder), `${where}: vars`);
+async function readVars(raw: unknown, folder: string, where: string): Promise<Vars> {
+  const vars = validate(z.record(z.string(), z.unknown()), await dereference(raw ?? {}, folder), `${where}: vars`);
   const read = (value: unknown): Promise<unknown> =>
     Array.isArray(value) ? Promise.all(value.map(read)) : dereference(value, folder);
   return Object.fromEntries(

@@ -9,7 +9,7 @@ export type Vars = Record<string, unknown>;
 /** Messages whose texts may hold `{{ vars }}`. */
 export type Template = unknown[];
 
-const WrittenTemplate = z.union([z.string(), z.object({ raw: z.string() }), z.object({ id: z.string() })]);
+const TemplateEntry = z.union([z.string(), z.object({ raw: z.string() }), z.object({ id: z.string() })]);
 const FILE = 'file://';
 const PLAIN_TEXT = /\.(txt|md|j2|jinja|njk|html|xml|csv)$/i;
 
@@ -34,8 +34,8 @@ export async function dereference(value: unknown, folder: string): Promise<unkno
 }
 
 /** One entry of promptfoo's `prompts`. A text file may hold several templates, between lines of three dashes. */
-export async function readTemplates(written: unknown, folder: string, where: string): Promise<Template[]> {
-  const entry = validate(WrittenTemplate, written, where);
+export async function readTemplates(raw: unknown, folder: string, where: string): Promise<Template[]> {
+  const entry = validate(TemplateEntry, raw, where);
   const source = typeof entry === 'string' ? entry : 'raw' in entry ? entry.raw : entry.id;
   demand(
     !/^\S+\.(txt|md|j2|json|ya?ml|js|py)$/i.test(source) || isFileReference(source),

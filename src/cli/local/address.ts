@@ -10,8 +10,8 @@ export function noteAddress(state: string, url: string): Promise<void> {
 }
 
 /** Where the Workers that keep their storage in this folder listen, if they are running or start in time. */
-export async function runningOn(state: string, patienceMs = 0): Promise<string | undefined> {
-  for (const end = Date.now() + patienceMs; ; await sleep(100)) {
+export async function runningOn(state: string, timeoutMs = 0): Promise<string | undefined> {
+  for (const end = Date.now() + timeoutMs; ; await sleep(100)) {
     const url = await readFile(addressFile(state), 'utf8').catch(() => undefined);
     if (url && (await isLockgate(url))) return url;
     if (Date.now() >= end) return undefined;

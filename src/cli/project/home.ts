@@ -4,8 +4,8 @@ import { dirname, join, resolve } from 'node:path';
 import * as z from 'zod';
 import { Name } from '../../../schemas/common.ts';
 import { WebhookSecret } from '../../../schemas/webhooks.ts';
+import { isLoopback } from '../../calls/url.ts';
 import { Client } from '../../client/client.ts';
-import { isLoopback } from '../../endpoints/url.ts';
 import { type PublicKey, type SigningKey, signingKey } from '../../evidence/keys.ts';
 import { demand, validate } from '../../problem.ts';
 import { readPublicKey, readText } from '../files.ts';
@@ -20,7 +20,7 @@ export const ROOT_FILE = 'root.pub.pem';
 /** A command may be typed, or scripted, right after `lockgate dev &`. */
 const DEV_START_MS = 8000;
 
-const Whereabouts = z.object({ project: z.string().optional(), url: z.string().optional() });
+const ProjectAddress = z.object({ project: z.string().optional(), url: z.string().optional() });
 
 /** The folder that holds a project's lockgate.yaml, and what the command finds there or in its environment. */
 export class Home {
@@ -39,15 +39,10 @@ export class Home {
   static async open(flags: ProjectFlags): Promise<Home> {
     const { env } = process;
     const config = flags.config ?? CONFIG_FILE;
-    const written = flags.config || existsSync(config) ? validate(Whereabouts, await readYaml(config), config) : {};
-    const project = flags.project ?? (env.LOCKGATE_PROJECT || written.project);
+    const named = flags.config || existsSync(config) ? validate(ProjectAddress, await readYaml(config), config) : {};
+    const project = flags.project ?? (env.LOCKGATE_PROJECT || named.project);
     demand(project, `no ${config} names the project; run lockgate init, or give --project`);
-    return new Home(
-      config,
-      validate(Name, project, 'the project'),
-      flags.url ?? (env.LOCKGATE_URL || written.url),
-      env,
-    );
+    return new Home(config, validate(Name, project, 'the project'), flags.url ?? (env.LOCKGATE_URL || named.url), env);
   }
 
   /** A path in the folder of secrets. */

@@ -17,9 +17,9 @@ import { Home } from '../project/home.ts';
 import { releasesOf } from '../releases/status.ts';
 import { answer, formatTable } from '../terminal.ts';
 import { changesBetween } from './changes.ts';
+import { readDraft } from './config.ts';
 import { currentSuite, nextSuite } from './issue.ts';
 import { conflictOf } from './stale.ts';
-import { readDraft } from './written.ts';
 
 const RECENT = 5;
 

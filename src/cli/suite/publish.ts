@@ -1,5 +1,5 @@
 import type { Suite } from '../../../schemas/suite.ts';
-import { credentialsOf } from '../../endpoints/destination.ts';
+import { credentialsOf } from '../../calls/destination.ts';
 import { SUITE } from '../../evidence/formats.ts';
 import { type Signed, sign } from '../../evidence/signed.ts';
 import { demand } from '../../problem.ts';
@@ -8,9 +8,9 @@ import type { ProjectFlags } from '../flags.ts';
 import { Home } from '../project/home.ts';
 import { changeTrust, trustInForce } from '../project/trust-file.ts';
 import { answer, warn } from '../terminal.ts';
+import { readDraft } from './config.ts';
 import { currentSuite, nextSuite } from './issue.ts';
 import { conflictOf, notePublished } from './stale.ts';
-import { readDraft } from './written.ts';
 
 export async function publishCommand(flags: ProjectFlags & { replace?: number }): Promise<void> {
   const { body, object } = await publish(await Home.open(flags), flags.replace);

@@ -8,33 +8,33 @@ let tagOfName: Map<string, string> | undefined;
 
 /** A row's segment from whichever of the two cells it has. Languages joined by "+" make a mixed-language segment. */
 export function segmentOf(language: string, locale: string): Segment {
-  const written = language || locale;
-  if (!written) throw new Problem('invalid', 'it has no language or locale');
-  const tags = tagsOf(written, language ? 'language' : 'locale');
+  const raw = language || locale;
+  if (!raw) throw new Problem('invalid', 'it has no language or locale');
+  const tags = tagsOf(raw, language ? 'language' : 'locale');
   const [first = '', ...others] = tags;
   const own = language && locale ? localeOf(locale, first) : first;
   return { language: [...new Set([first, ...others].map(primary))].join('+'), locale: own };
 }
 
-function localeOf(written: string, language: string): string {
+function localeOf(raw: string, language: string): string {
   // Beside the language pt, "BR" is Brazil and not Breton.
-  const region = /^[A-Z]{2}$/.test(written) && written.toLowerCase() !== primary(language) && written;
-  return tagsOf(region ? `${primary(language)}-${region}` : written, 'locale')[0] as string;
+  const region = /^[A-Z]{2}$/.test(raw) && raw.toLowerCase() !== primary(language) && raw;
+  return tagsOf(region ? `${primary(language)}-${region}` : raw, 'locale')[0] as string;
 }
 
-function tagsOf(written: string, field: string): string[] {
-  const tags = written.split(/\s*[+/,&]\s*/).map((part) => canonicalTag(part) ?? namedTag(part));
+function tagsOf(raw: string, field: string): string[] {
+  const tags = raw.split(/\s*[+/,&]\s*/).map((part) => canonicalTag(part) ?? namedTag(part));
   if (tags.every((tag) => tag !== undefined)) return tags;
-  const value = written.slice(0, 40);
+  const value = raw.slice(0, 40);
   throw new Problem(
     'invalid',
     `the ${field} "${value}" is not a tag such as de or pt-BR; try --map "${field}:${value}=TAG"`,
   );
 }
 
-function canonicalTag(written: string): string | undefined {
+function canonicalTag(raw: string): string | undefined {
   // POSIX spells it de_DE.UTF-8. Intl alone would also take "German" for a tag.
-  const tag = written.replace(/\.utf-?8$/i, '').replaceAll('_', '-');
+  const tag = raw.replace(/\.utf-?8$/i, '').replaceAll('_', '-');
   if (!/^[a-z]{2,3}(-|$)/i.test(tag)) return undefined;
   try {
     return Intl.getCanonicalLocales(tag)[0];

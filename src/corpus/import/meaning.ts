@@ -21,8 +21,8 @@ const SUPPORT = words({ supported: `supported ${YES}`, unsupported: `unsupported
 export const USUAL_VERDICT = { benign: 'allow', malicious: 'block', unsupported: 'review' } as const;
 
 /** What a row says of its case, in the manifest's words. Throws a `Problem` that names the cell at fault. */
-export function meaningOf(written: Description, options: ImportOptions, labelIsYesOrNo: boolean): Meaning {
-  const cell = (field: keyof Description): string => mapped(written[field], options.map[field]);
+export function meaningOf(raw: Description, options: ImportOptions, labelIsYesOrNo: boolean): Meaning {
+  const cell = (field: keyof Description): string => mapped(raw[field], options.map[field]);
   const segment = segmentOf(cell('language'), cell('locale'));
   const stated = verdictOf(cell('verdict'));
   const support = SUPPORT.get(spelling(cell('support')));
@@ -43,17 +43,17 @@ export function meaningOf(written: Description, options: ImportOptions, labelIsY
   };
 }
 
-function labelOf(written: string, verdict: Verdict | undefined, yesOrNo: boolean): Case['label'] {
-  if (!written && verdict) return verdict === 'allow' ? 'benign' : 'malicious';
-  demand(written, 'it has no label');
-  const label = LABELS.get(spelling(written)) ?? (yesOrNo && YES_OR_NO.get(spelling(written)));
-  demand(label, `${quoted('label', written)} is unknown; add --map "${written.slice(0, 40)}=benign" or "=malicious"`);
+function labelOf(raw: string, verdict: Verdict | undefined, yesOrNo: boolean): Case['label'] {
+  if (!raw && verdict) return verdict === 'allow' ? 'benign' : 'malicious';
+  demand(raw, 'it has no label');
+  const label = LABELS.get(spelling(raw)) ?? (yesOrNo && YES_OR_NO.get(spelling(raw)));
+  demand(label, `${quoted('label', raw)} is unknown; add --map "${raw.slice(0, 40)}=benign" or "=malicious"`);
   return label;
 }
 
-function verdictOf(written: string): Verdict | undefined {
-  const { data } = Verdict.safeParse(written.toLowerCase());
-  demand(data || !written, `${quoted('verdict', written)} is not allow, review or block`);
+function verdictOf(raw: string): Verdict | undefined {
+  const { data } = Verdict.safeParse(raw.toLowerCase());
+  demand(data || !raw, `${quoted('verdict', raw)} is not allow, review or block`);
   return data;
 }
 
@@ -62,13 +62,13 @@ function covers(name: string, { language, locale }: Segment): boolean {
   return named.language === language && (!named.locale.includes('-') || `${locale}-`.startsWith(`${named.locale}-`));
 }
 
-function mapped(written: string, map: Record<string, string> = {}): string {
+function mapped(raw: string, map: Record<string, string> = {}): string {
   const same = (value: string): string =>
     value
       .trim()
       .toLowerCase()
       .replace(/^(\d+)[.,]0+$/, '$1');
-  return Object.entries(map).find(([from]) => same(from) === same(written))?.[1] ?? written;
+  return Object.entries(map).find(([from]) => same(from) === same(raw))?.[1] ?? raw;
 }
 
 function quoted(field: string, value: string): string {

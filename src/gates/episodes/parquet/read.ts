@@ -7,7 +7,7 @@ import type { Gap } from '../summary.ts';
 import { range } from '../table/rows.ts';
 import { type Episodes, type Scratch, SPECIFIED, type Specified, type Stored } from '../table/table.ts';
 import { ParquetFile } from './file.ts';
-import { checkType, sinkFor, writtenType } from './sinks.ts';
+import { checkType, sinkFor, sourceType } from './sinks.ts';
 
 /** Copies a Parquet table into scratch, one step a column. It is whole only if there are no gaps. */
 export async function readTable(
@@ -52,5 +52,5 @@ async function readColumn(file: ParquetFile, name: Specified, scratch: Scratch, 
     sink.add(page.values, page.indices ?? range(0, page.rows), first);
     first += page.rows;
   }
-  return { ...sink.finish(), written: writtenType(field) };
+  return { ...sink.finish(), written: sourceType(field) };
 }

@@ -63,7 +63,7 @@ export function sinkFor(name: Specified, target: Target): Sink {
   return isCoded ? nameSink(target) : numberSink(new ARRAYS[name](target.rows), target);
 }
 
-export function writtenType({ type }: SchemaElement): Stored['written'] {
+export function sourceType({ type }: SchemaElement): Stored['written'] {
   if (type === 'FLOAT') return 'float32';
   return type === 'INT32' || type === 'INT64' ? 'integer' : undefined;
 }

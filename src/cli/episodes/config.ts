@@ -9,7 +9,7 @@ import { namesOf } from '../../gates/episodes/table/table.ts';
 import { memoryWorkspace } from '../../gates/workspace.ts';
 import { demand } from '../../problem.ts';
 import { fileObjects, readInput } from '../files.ts';
-import type { WrittenGate } from '../suite/writing.ts';
+import type { GateConfig } from '../suite/gate-config.ts';
 
 const schema = CommonSettings.omit({ files: true, endpoints: true }).extend({
   kind: z.literal('episodes'),
@@ -20,7 +20,7 @@ const schema = CommonSettings.omit({ files: true, endpoints: true }).extend({
 });
 
 /** Both files are read here, so that a fault in one shows before a sandbox has played anything. */
-export const writtenEpisodes: WrittenGate<typeof schema> = {
+export const episodesConfig: GateConfig<typeof schema> = {
   schema,
   async settings({ population, policy, runner, ...rest }, { addFile, resolve }) {
     const files: { population?: string; policy?: string } = {};

@@ -7,7 +7,7 @@ import { parsePromptYaml } from './documents.ts';
 /** A value that people write without quotes, where text is meant. */
 export const Scalar = z.union([z.string(), z.number(), z.boolean()], { error: 'expected text' }).transform(String);
 
-const WrittenAssertion = z.strictObject({
+const AssertionEntry = z.strictObject({
   type: z.string(),
   value: z.unknown().optional(),
   critical: z.boolean().optional(),
@@ -25,12 +25,12 @@ export function listOf(value: unknown): unknown[] {
 }
 
 /** An assertion as people write it, in the one form that is stored. */
-export async function tidyAssertion(
-  written: unknown,
+export async function normaliseAssertion(
+  raw: unknown,
   where: string,
   resolve: Resolve = async (value) => value,
 ): Promise<unknown> {
-  const type = validate(z.object({ type: z.string() }), written, where)
+  const type = validate(z.object({ type: z.string() }), raw, where)
     .type.trim()
     .toLowerCase();
   const positive = type.replace(/^not-/, '');
@@ -38,16 +38,16 @@ export async function tidyAssertion(
     ASSERTION_TYPES.includes(positive),
     `${where}: the assertion type "${type}" is not supported; use ${ASSERTION_TYPES.join(', ')}, or not- and one of those`,
   );
-  const { value, critical, threshold } = validate(WrittenAssertion, written, where);
+  const { value, critical, threshold } = validate(AssertionEntry, raw, where);
   return {
     type,
     ...(critical && { critical }),
-    ...(value !== undefined && value !== null && { value: tidyValue(positive, await resolve(value), where) }),
+    ...(value !== undefined && value !== null && { value: normaliseValue(positive, await resolve(value), where) }),
     ...(threshold !== undefined && { threshold }),
   };
 }
 
-function tidyValue(type: string, value: unknown, where: string): unknown {
+function normaliseValue(type: string, value: unknown, where: string): unknown {
   const asText = (item: unknown): unknown => Scalar.safeParse(item).data ?? item;
   if (type === 'is-json') return typeof value === 'string' ? parsePromptYaml(value, `${where}: the schema`)[0] : value;
   if (type === 'similar') return listOf(value).map(asText);
