@@ -6,7 +6,7 @@ import { findSigner } from '../../evidence/dsse.ts';
 import { TRUST } from '../../evidence/formats.ts';
 import type { PublicKey, SigningKey } from '../../evidence/keys.ts';
 import { openTrust, parseEnvelope, peek, type Signed, sign } from '../../evidence/signed.ts';
-import { demand, isRefusal, Problem } from '../../problem.ts';
+import { demand, isRefusal, messageOf, Problem } from '../../problem.ts';
 import { timeOf } from '../../time.ts';
 import { readInput, writeSecret } from '../files.ts';
 import { warn } from '../terminal.ts';
@@ -80,7 +80,11 @@ async function reconcile(
   demand(signer, `no root key of this folder signed ${path}; remove it to go by the deployment's`, 'conflict');
   const kept = openTrust(envelope, signer, home.project);
   const merged = mergeTrust(served.body, kept.body, Date.now());
-  if (merged === served.body) return keepTrust(home, served).then(() => served);
+  if (merged === served.body) {
+    // A CI job may mount its secrets read-only.
+    await keepTrust(home, served).catch((error) => warn(`${path} could not be updated: ${messageOf(error)}`));
+    return served;
+  }
 
   const lacking = `the deployment's trust file (revision ${served.body.revision}) lacks changes in ${path} (revision ${kept.body.revision})`;
   const isReady = merged === kept.body && signer === root;

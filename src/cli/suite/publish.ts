@@ -2,7 +2,7 @@ import type { Suite } from '../../../schemas/suite.ts';
 import { credentialsOf } from '../../calls/destination.ts';
 import { SUITE } from '../../evidence/formats.ts';
 import { type Signed, sign } from '../../evidence/signed.ts';
-import { demand } from '../../problem.ts';
+import { demand, messageOf } from '../../problem.ts';
 import { webhookSecretsOf } from '../../webhooks/secrets.ts';
 import type { ProjectFlags } from '../flags.ts';
 import { Home } from '../project/home.ts';
@@ -40,6 +40,7 @@ export async function publish(home: Home, replace?: number): Promise<Signed<Suit
   // The revision follows the one that was checked, so the deployment refuses it if another has come in since.
   const signed = sign(SUITE, nextSuite(home.project, content, current, lifetime), key);
   await client.call('putSuite', { body: signed.envelope });
-  await notePublished(home, signed.object);
+  // The suite is in force by now, so a read-only checkout is no failure.
+  await notePublished(home, signed.object).catch((error) => warn(`lockgate.lock was not updated: ${messageOf(error)}`));
   return signed;
 }
