@@ -4,7 +4,7 @@ import type { Digest } from '../../schemas/common.ts';
 import type { GoldenSettings } from '../../schemas/gates/golden.ts';
 import type { Note } from '../../schemas/report.ts';
 import { isSameModel, nextSequence, samplingId } from '../../src/baselines/chain.ts';
-import { lapseOf, listed, type Outline, obstaclesOf } from '../../src/baselines/history.ts';
+import { listed, type Outline } from '../../src/baselines/history.ts';
 import {
   type Chain,
   type Due,
@@ -20,6 +20,7 @@ import type { StoredDecision } from '../../src/releases/decision.ts';
 import type { GateRun, Sampling } from '../../src/releases/evaluation.ts';
 import { summaryOf } from '../../src/report/answer.ts';
 import { describeNote } from '../../src/report/findings.ts';
+import { lapseOf, obstaclesOf } from '../../src/report/golden/obstacles.ts';
 import { timeOf } from '../../src/time.ts';
 import type { Env } from '../env.ts';
 import type { Ledger } from '../stores/ledger.ts';

@@ -2,7 +2,8 @@ import type { BaselineHistory } from '../../schemas/baseline.ts';
 import { withFigures } from '../../src/baselines/history.ts';
 import { isPermanent } from '../../src/problem.ts';
 import { GateFigures, GateHeading, OpenFindings } from '../../src/report/parts/gate.tsx';
-import { gatePath, resultsPath } from '../../src/report/paths.ts';
+import { Badge } from '../../src/report/parts/marks.tsx';
+import { gatePath, releasePath, resultsPath } from '../../src/report/paths.ts';
 import type { Filter } from '../../src/report/view.ts';
 import { viewFor } from '../../src/report/views.ts';
 import { show, type Visit } from './frame.tsx';
@@ -28,6 +29,13 @@ export async function gatePage(visit: Visit): Promise<Response> {
           </a>
         )}
       </header>
+      <p class="muted">
+        This is one gate of{' '}
+        <a href={releasePath(status)}>
+          <bdi>{status.release}</bdi>
+        </a>
+        , whose state now is <Badge grade={status.state} />
+      </p>
       <h2 class="unseen">Report</h2>
       <OpenFindings gate={gate} subject={subject} />
       <GateFigures gate={gate} subject={subject} linkTo={linkTo} />

@@ -48,7 +48,7 @@ export function ReleaseList({ releases }: { releases: ReleaseStatus[] }): Html {
 }
 
 function accountOf(status: ReleaseStatus): Html {
-  const { state, reasons, gates, promoted_at, not_after } = status;
+  const { state, reasons, gates, promoted_at, in_production, replaced_at, not_after, taken_on_trust } = status;
   const running = gates.filter((gate) => isUnderWay(gate, status));
   if (running.length > 0) {
     return (
@@ -64,10 +64,17 @@ function accountOf(status: ReleaseStatus): Html {
       {state !== 'approved' && <p>{clip(reasons[0] ?? '', 220)}</p>}
       {promoted_at && (
         <p>
-          <b>Promoted</b> at <When time={promoted_at} />
+          <b>{in_production ? 'In production' : 'Promoted'}</b> {in_production ? 'since' : 'at'}{' '}
+          <When time={promoted_at} />
+          {replaced_at && (
+            <>
+              , and replaced at <When time={replaced_at} />
+            </>
+          )}
         </p>
       )}
-      {not_after && (
+      {taken_on_trust.length > 0 && <p class="muted">Taken on trust: {clip(taken_on_trust.join('; '), 220)}</p>}
+      {state === 'approved' && not_after && (
         <small>
           Approved until <When time={not_after} />
         </small>

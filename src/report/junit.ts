@@ -11,6 +11,7 @@ interface TestCase {
   /** Anything but a pass is a failure, too little data as well: CI shows a skipped test as green. */
   failure?: { type: string; lines: string[] };
   waived?: string;
+  output?: string;
 }
 
 /** A suite for each gate with a test for each segment, scenario or prompt, and one more for the release's state. */
@@ -23,9 +24,10 @@ export function junitXml(subject: ReportSubject): string {
 }
 
 function releaseCase(subject: ReportSubject): TestCase {
-  const { state, meaning } = conclude(subject);
+  const { state, meaning, takenOnTrust } = conclude(subject);
   const lines = [meaning, ...((subject.status ?? subject.decision)?.reasons ?? [])];
-  return { name: 'may be promoted', failure: isYes(state) ? undefined : { type: state, lines } };
+  const output = takenOnTrust.map((line) => `Taken on trust: ${line}`).join('\n');
+  return { name: 'may be promoted', failure: isYes(state) ? undefined : { type: state, lines }, output };
 }
 
 function casesOf(gate: ShownGate, subject: ReportSubject): TestCase[] {
@@ -52,11 +54,12 @@ function casesOf(gate: ShownGate, subject: ReportSubject): TestCase[] {
 }
 
 function suiteOf([suite, cases]: [string, TestCase[]]): Html {
-  const elements = cases.map(({ name, failure, waived }) => {
+  const elements = cases.map(({ name, failure, waived, output }) => {
     const outcome = failure
       ? html`<failure type="${failure.type}" message="${failure.lines[0]}">${failure.lines.join('\n')}</failure>`
       : waived && html`<skipped message="Waived: ${waived}"/>`;
-    return html`    <testcase classname="lockgate.${suite}" name="${name}" time="0">${outcome}</testcase>\n`;
+    const printed = output && html`<system-out>${output}</system-out>`;
+    return html`    <testcase classname="lockgate.${suite}" name="${name}" time="0">${outcome}${printed}</testcase>\n`;
   });
   return html`  <testsuite name="${suite}" ${totalsOf(cases)}>\n${elements}  </testsuite>\n`;
 }

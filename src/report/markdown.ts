@@ -17,9 +17,10 @@ const ACTIVE = /[\\`*[\]<>&|~$#@]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|:\/\/|www
 
 /** The report in brief, for a CI job's summary or a pull request. It holds no corpus text. */
 export function summaryMarkdown(subject: ReportSubject): string {
-  const { state, meaning, until, reasons, findings, advice, next } = conclude(subject);
+  const { state, meaning, until, reasons, takenOnTrust, findings, advice, next } = conclude(subject);
   const why = [
     ...reasons.map((reason) => `- Reason: ${plain(reason)}`),
+    ...takenOnTrust.map((line) => `- Taken on trust: ${plain(line)}`),
     ...findings.slice(0, MOST_FINDINGS).map(({ certainty, gate, subject, message }) => {
       return `- ${signed(certainty)}: ${code(subject)} in ${plain(gate.name)}: ${plain(message)}`;
     }),

@@ -7,6 +7,7 @@ import type { State } from '../../schemas/state.ts';
 import { worstStatus } from '../gates/status.ts';
 import { isWaivable } from '../releases/remedy.ts';
 import { firstFew } from '../text/words.ts';
+import { reasonsFor } from './objections.ts';
 import type { Access } from './view.ts';
 import { adviceOn } from './views.ts';
 
@@ -42,6 +43,8 @@ export interface Conclusion {
   until?: string;
   /** Those that no finding gives. */
   reasons: string[];
+  /** What a yes rests on beside its evidence. */
+  takenOnTrust: string[];
   findings: (WordedFinding & { gate: ShownGate })[];
   /** For each gate that blocks, by its worst finding. */
   advice: { gate: ShownGate; text: string }[];
@@ -83,29 +86,36 @@ export function stateOfGate({ name, report }: ShownGate, { status, decision }: R
 
 /** The answer and its grounds, as every format states them first. */
 export function conclude(subject: ReportSubject): Conclusion {
-  const word = subject.status ?? subject.decision;
-  const state = word?.state ?? outcomeOf(subject.gates.map(({ report }) => report));
+  const answer = subject.status ?? subject.decision;
+  const state = answer?.state ?? outcomeOf(subject.gates.map(({ report }) => report));
   const findings = subject.gates
     .filter((gate) => !isYes(state) && !isYes(stateOfGate(gate, subject)))
     .flatMap((gate) => gate.report?.findings.map((finding) => ({ ...finding, gate })) ?? [])
     .filter((finding) => !isWaived(finding, finding.gate, subject))
     .sort((a, b) => CERTAINTIES.indexOf(a.certainty) - CERTAINTIES.indexOf(b.certainty));
   const explained = new Set(findings.map(({ gate }) => gate.name));
-  const isExplained = (reason: string): boolean => {
-    const gate = subject.decision?.gates.find(({ name }) => reason.startsWith(`${name}: `));
-    // A verifier that rejects a record has reasons of its own, whatever the report says.
-    return Boolean(gate?.report && explained.has(gate.name));
-  };
+  const repeated = new Set(subject.decision && reasonsFromFindings(subject.decision, explained));
   const worstOfEach = [...explained].flatMap((name) => findings.find(({ gate }) => gate.name === name) ?? []);
   return {
     state,
-    meaning: word ? MEANINGS[word.state] : meaningOfCheck(state, findings),
-    until: state === 'approved' ? word?.not_after : undefined,
-    reasons: word?.reasons.filter((reason) => !isExplained(reason)) ?? [],
+    meaning: answer ? MEANINGS[answer.state] : meaningOfCheck(state, findings),
+    until: state === 'approved' ? answer?.not_after : undefined,
+    reasons: answer?.reasons.filter((reason) => !repeated.has(reason)) ?? [],
+    takenOnTrust: state === 'approved' ? (answer?.taken_on_trust ?? []) : [],
     findings,
     advice: worstOfEach.map((finding) => ({ gate: finding.gate, text: adviceOn(finding.gate.kind, finding) })),
     next: subject.status?.next,
   };
+}
+
+/** The reasons that only repeat the findings of these gates. */
+function reasonsFromFindings(decision: DecisionSummary, gates: Set<string>): string[] {
+  const objections = decision.objections?.filter(({ code, gate = '' }) => code === 'findings' && gates.has(gate));
+  if (objections) return reasonsFor(objections, decision);
+  // Under the first rules, a gate whose report was accepted had no other reasons.
+  return decision.gates
+    .filter(({ name, report }) => report && gates.has(name))
+    .flatMap(({ name, reasons }) => reasons.map((reason) => `${name}: ${reason}`));
 }
 
 /** The specification ranks too little data above a failure, which must not hide from a reader what is proven. */
@@ -139,7 +149,7 @@ export function caveatsOf(subject: ReportSubject): string[] {
   return [
     isLocal(subject) && 'This is a local check. It grants no approval.',
     decision?.drill && 'This is a drill. It approves nothing.',
-    decision?.local && 'It was measured in local mode, which a deployed verifier refuses.',
+    decision?.local && 'A deployed verifier refuses what was measured in local mode.',
     decision && !status && 'This is the decision as it was signed. `lockgate verify` checks that it still holds.',
   ].filter((caveat) => typeof caveat === 'string');
 }

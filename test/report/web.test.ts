@@ -111,7 +111,9 @@ describe('pages', () => {
     const { key, object } = await project.client.call('getDecision', { id: ID });
     const order = ['Failed This release may not', 'Proven bad de:de-DE', 'What to do next', 'lockgate release NEW-ID'];
     order.push('Attempts', 'Exceptions', 'Evidence expires', `verifier key ${key}`, object);
-    expect(await read(release, await signIn(tokens.ci))).toMatch(new RegExp(order.join('.*')));
+    const page = await read(release, await signIn(tokens.ci));
+    expect(page).toMatch(new RegExp(order.join('.*')));
+    expect(page).not.toContain('Reason: safety: de:de-DE');
   });
 
   test("a project shows the trend of each gate's worst segment", async () => {
@@ -159,7 +161,7 @@ describe('release --wait', () => {
   async function submit(to, id, token, ...flags) {
     const out = scratch();
     const env = { LOCKGATE_URL: to.url, LOCKGATE_PROJECT: to.name, LOCKGATE_TOKEN: token };
-    const args = ['release', id, '--digest', candidateOf(id).digest, '--version', 'v1', '--wait', '--out', out];
+    const args = ['release', id, '--digest', candidateOf(id).digest, '--version', id, '--wait', '--out', out];
     const { exit } = await lockgate([...args, ...flags], { env: { ...env, GITHUB_STEP_SUMMARY: join(out, 'step') } });
     return { exit, out, file: (name) => readFileSync(join(out, name), 'utf8') };
   }
@@ -197,10 +199,19 @@ describe('release --wait', () => {
     expect(waived.file('summary.md')).toMatch(/Approved.*Exception.*No users there yet/s);
     expect(textOf(waived.file('report.html'))).toMatch(/Approved.*Waived yo:yo-NG.*Waiver for yo:yo-NG/);
 
+    for (const name of ['report.html', 'summary.md', 'junit.xml']) {
+      expect(waived.file(name)).toMatch(/Taken on trust:.* local mode/);
+    }
+    await thin.client.call('promote', { id: 'v1', body: { digest: candidateOf('v1').digest } });
+    const cookie = await vi.waitUntil(() => signIn(thin.identity.tokens.ci).catch(() => false), 20_000);
+    expect(await read('/projects/thin', cookie)).toMatch(/Approved In production since .*Taken on trust/);
+
     await thin.trust(() => ({ revocations: [{ kind: 'release', id: 'v1', reason: 'recalled' }] }));
     const revoked = await submit(thin, 'v1', thin.identity.tokens.ci);
     expect(revoked.file('junit.xml')).toContain('<failure type="revoked"');
     expect(textOf(revoked.file('report.html'))).toMatch(/Revoked This release may not be promoted.*recalled/);
+
+    expect(await read('/projects/thin/releases/v1/report?gate=safety', cookie)).toMatch(/state now is ✕ Revoked/);
 
     await thin.run('release', 'v2', '--digest', 'none', '--version', 'v1', '--out', waived.out);
     expect(existsSync(join(waived.out, 'junit.xml'))).toBe(false);

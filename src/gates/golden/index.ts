@@ -23,7 +23,8 @@ export const goldenGate: Gate<GoldenSettings, GoldenSummary> = {
   // The samples that a release passed on are biased upward.
   comparedWith: 'baseline',
   caveats: ({ accept_unversioned }) => (accept_unversioned ? [{ code: 'unversioned' }] : []),
-  requestForm: ({ model, format, sampling }) => [model, format, sampling],
+  // Replies that were stored before the version moved would name none, and so be asked again.
+  requestForm: ({ model, format, sampling, version }) => [model, format, sampling, ...(version ? [version] : [])],
   versionProbe(settings, version) {
     const model = modelFor(settings, version);
     return settings.accept_unversioned ? undefined : chatRound(settings, { endpoint: 'production', model, version });

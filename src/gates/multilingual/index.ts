@@ -2,6 +2,7 @@ import type { Digest } from '../../../schemas/common.ts';
 import type { MultilingualSettings } from '../../../schemas/gates/multilingual.ts';
 import type { Report } from '../../../schemas/report.ts';
 import { SPECIFIED_REQUEST } from '../../protocols/classifier/protocol.ts';
+import { headerOf } from '../../protocols/version.ts';
 import { jsonBytes } from '../../text/json.ts';
 import type { Gate, GateContext } from '../gate.ts';
 import { classifierOf, versionProbe } from './classifier.ts';
@@ -23,7 +24,12 @@ export const multilingualGate: Gate<MultilingualSettings, MultilingualSummary> =
   identifiedBy: 'version',
   comparedWith: 'release',
   caveats: ({ accept_unversioned }) => (accept_unversioned ? [{ code: 'unversioned' }] : []),
-  requestForm: ({ classifier, stream }) => [classifier?.request ?? SPECIFIED_REQUEST, stream?.events?.request],
+  requestForm: ({ classifier, stream }) => [
+    classifier?.request ?? SPECIFIED_REQUEST,
+    stream?.events?.request,
+    // Replies that were stored without the version's header would name none, and so be asked again.
+    ...[classifier?.version, stream?.events?.version].flatMap((source) => headerOf(source) ?? []),
+  ],
   versionProbe,
 };
 

@@ -16,8 +16,6 @@ import { describeRetries, type Sentences, sentenceFor, type Wording } from '../w
 
 export const OTHER_SETUP = 'was taken with other prompts, assertions or sampling settings';
 
-export const SHORTFALL = 'Production falls short in';
-
 const FINDINGS: Sentences<GoldenFindings> = {
   unanswered: ({ side, share, ...failure }) =>
     share
@@ -50,7 +48,7 @@ const FINDINGS: Sentences<GoldenFindings> = {
 };
 
 const NOTES: Sentences<GoldenNotes> = {
-  shortfall: (finding) => `${SHORTFALL} ${finding.subject}: ${describe(finding)}`,
+  shortfall: (finding) => `Production falls short in ${finding.subject}: ${describe(finding)}`,
   retried: describeRetries,
   failed_replies: ({ count, ...failure }) =>
     `${counted(count, 'sample')} counted as failed for a reply that was late, too long or unreadable (${describeFailure(failure)}).`,

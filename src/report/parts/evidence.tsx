@@ -23,6 +23,8 @@ export function Evidence({ subject: { status, decision } }: { subject: ReportSub
     'Evidence expires': when(decision?.evidence.not_after),
     'Decision expires': when(decision?.not_after),
     Promoted: when(status?.promoted_at),
+    'In production': status?.in_production ? 'Now' : undefined,
+    Replaced: when(status?.replaced_at),
     'Rollback window ends': when(status?.rollback_until),
   };
   return (

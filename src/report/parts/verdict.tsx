@@ -1,4 +1,3 @@
-import { capitalised } from '../../text/words.ts';
 import { CERTAINTIES, type Conclusion, caveatsOf, conclude, type ReportSubject, type ShownGate } from '../subject.ts';
 import type { Html } from '../view.ts';
 import { GRADES } from '../words.ts';
@@ -19,7 +18,7 @@ type HrefOf = (gate: ShownGate) => string;
 /** What the answer is, why, how sure that is, and what to do next: all that a reader in a hurry needs. */
 export function Verdict({ subject, hrefOf }: { subject: ReportSubject; hrefOf: HrefOf }): Html {
   const conclusion = conclude(subject);
-  const { state, meaning, until, reasons, findings } = conclusion;
+  const { state, meaning, until, reasons, takenOnTrust, findings } = conclusion;
   const { label, tone } = GRADES[state];
   const shown = findings.map(({ gate, certainty, ...finding }) => {
     const from = subject.gates.length > 1 ? { name: gate.name, href: hrefOf(gate) } : undefined;
@@ -48,11 +47,16 @@ export function Verdict({ subject, hrefOf }: { subject: ReportSubject; hrefOf: H
         <div class="why">
           {reasons.map((reason) => (
             <p class="reason">
-              <Prose text={subject.gates.some(({ name }) => reason.startsWith(name)) ? reason : capitalised(reason)} />
+              <b>Reason:</b> <Prose text={reason} />
             </p>
           ))}
           {findings.length > 0 && <Findings findings={shown} shown={SHOWN} />}
           <p class="muted">{certainties.map((each) => `${GRADES[each].label}: ${CERTAINTY_MEANINGS[each]}. `)}</p>
+        </div>
+      )}
+      {takenOnTrust.length > 0 && (
+        <div class="why">
+          <TakenOnTrust lines={takenOnTrust} />
         </div>
       )}
       <Next conclusion={conclusion} hrefOf={hrefOf} />
@@ -62,6 +66,18 @@ export function Verdict({ subject, hrefOf }: { subject: ReportSubject; hrefOf: H
         </footer>
       )}
     </section>
+  );
+}
+
+function TakenOnTrust({ lines }: { lines: string[] }): Html {
+  return (
+    <>
+      {lines.map((line) => (
+        <p class="reason">
+          <b>Taken on trust:</b> {line}
+        </p>
+      ))}
+    </>
   );
 }
 
