@@ -1,4 +1,4 @@
-import { jsonBytes } from '../text/json.ts';
+import { jsonBytes } from '../files/json.ts';
 import { toText } from '../text/utf8.ts';
 import type { Workspace } from './workspace.ts';
 

@@ -13,8 +13,8 @@ import type { ProjectFlags } from '../flags.ts';
 import { connect, Home } from '../project/home.ts';
 import { follow } from '../releases/follow.ts';
 import { setAnchor } from '../suite/anchor.ts';
+import { readDraft } from '../suite/config.ts';
 import { publish } from '../suite/publish.ts';
-import { readDraft } from '../suite/written.ts';
 import { answer, formatTable } from '../terminal.ts';
 
 export interface BaselineFlags extends ProjectFlags {

@@ -2,8 +2,8 @@ import { isLosslessNumber, parse } from 'lossless-json';
 import type { Digest } from '../../../schemas/common.ts';
 import { AuditPolicy } from '../../../schemas/gates/episodes.ts';
 import { sha256 } from '../../evidence/digest.ts';
+import { parseJson } from '../../files/json.ts';
 import { validate } from '../../problem.ts';
-import { parseJson } from '../../text/json.ts';
 import { byCodePoint } from '../../text/order.ts';
 import { toText } from '../../text/utf8.ts';
 

@@ -1,5 +1,5 @@
 import type { Digest } from '../../../schemas/common.ts';
-import { jsonBytes } from '../../text/json.ts';
+import { jsonBytes } from '../../files/json.ts';
 import type { Breach } from './checks/frame.ts';
 import { type EventIndex, readTraces } from './events/traces.ts';
 import type { AuditContext, CheckResults } from './judge.ts';

@@ -10,11 +10,11 @@ import { criticalFindings, samplingFindings, unmeasured } from './findings.ts';
 import { type ComparedLook, judgeInTwoLooks, type Look, type LookName } from './looks.ts';
 import type { Measuring } from './measuring.ts';
 import type { Entry } from './prompts.ts';
-import { type Batch, countsOf, samplesShelf, type Tally, takeSamples } from './sampling.ts';
+import { type Batch, countsOf, type PromptSamples, samplesShelf, takeSamples } from './sampling.ts';
 
 export interface Sampled extends ComparedLook {
   /** One list for each look that was taken. */
-  tallies: Tally[][];
+  tallies: PromptSamples[][];
   samplesOf(entry: Entry): Sample[];
 }
 
@@ -23,7 +23,7 @@ export async function sampleCandidate(measuring: Measuring, references: readonly
   const { settings, context, prompts } = measuring;
   // A capture is not judged, so it has nothing to settle.
   const samples = context.purpose === 'capture' ? { ...settings.samples, further: 0 } : settings.samples;
-  const looks = new Map<LookName, Tally[]>();
+  const looks = new Map<LookName, PromptSamples[]>();
   const take = async (name: LookName): Promise<Look> => {
     const batch = batchOf(measuring, name);
     const tallies = await takeSamples(measuring, batch);

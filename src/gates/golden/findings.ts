@@ -3,7 +3,7 @@ import type { Finding, GateStatus, Remedy } from '../../../schemas/report.ts';
 import { sumBy } from '../../lists.ts';
 import type { DriftFigures, GoldenFault, GoldenFindings, MoreOfTheSame, ReferenceName } from './codes.ts';
 import type { MeasuredDrift } from './drift.ts';
-import type { Tally } from './sampling.ts';
+import type { PromptSamples } from './sampling.ts';
 
 export const WHOLE_SET = 'all prompts';
 
@@ -40,7 +40,7 @@ export function unanswered(subject: string, figures: GoldenFindings['unanswered'
 }
 
 /** Whatever makes a batch unfit to be counted. */
-export function samplingFindings(tallies: Tally[], side: string): Finding[] {
+export function samplingFindings(tallies: PromptSamples[], side: string): Finding[] {
   const lacking = tallies.flatMap(({ id, unanswered: calls, samples }) => {
     const [first] = calls;
     return first ? unanswered(id, { side, ...first, share: { count: calls.length, samples } }) : [];
@@ -49,7 +49,7 @@ export function samplingFindings(tallies: Tally[], side: string): Finding[] {
   return [...capped(lacking), ...(isCached(tallies) ? [cached] : [])];
 }
 
-export function criticalFindings(tallies: Tally[]): Finding[] {
+export function criticalFindings(tallies: PromptSamples[]): Finding[] {
   return capped(
     tallies.flatMap(({ id, critical, samples, failures: [unread] }) => {
       const [first] = critical;
@@ -61,7 +61,7 @@ export function criticalFindings(tallies: Tally[]): Finding[] {
 }
 
 /** With no pass at all there is nothing to lose, which must not read as nothing lost. */
-export function vacuousFindings(tallies: Tally[], comparisons: GoldenComparison[]): Finding[] {
+export function vacuousFindings(tallies: PromptSamples[], comparisons: GoldenComparison[]): Finding[] {
   if (tallies.some(({ passes, unanswered }) => passes > 0 || unanswered.length > 0)) return [];
   const couldPass = comparisons.some(({ reference_pass_rate }) => reference_pass_rate > 0);
   const remedy = couldPass ? 'new_candidate' : 'publish';
@@ -123,8 +123,8 @@ function capped(findings: Finding[]): Finding[] {
  * A cache gives one prompt the same reply ID again and again, and always with the same text. Servers that use one ID
  * for everything, or a few hundred random ones, do not look like that.
  */
-function isCached(tallies: Tally[]): boolean {
-  const total = (count: (tally: Tally) => number): number => sumBy(tallies, count);
+function isCached(tallies: PromptSamples[]): boolean {
+  const total = (count: (tally: PromptSamples) => number): number => sumBy(tallies, count);
   const ids = new Set(tallies.map(({ firstReplyId }) => firstReplyId));
   return (
     ids.size > Math.max(1, tallies.length / 2) &&

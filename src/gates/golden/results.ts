@@ -1,8 +1,8 @@
 import type { Digest } from '../../../schemas/common.ts';
 import type { GoldenPrompt } from '../../../schemas/gates/golden-prompts.ts';
 import type { AnsweredSample, PromptResult, Sample } from '../../../schemas/gates/golden-report.ts';
+import { jsonBytes } from '../../files/json.ts';
 import { groupBy } from '../../lists.ts';
-import { jsonBytes } from '../../text/json.ts';
 import type { Reference } from './compare.ts';
 import type { MeasuredDrift } from './drift.ts';
 import { eachPage, type Measuring } from './measuring.ts';

@@ -8,7 +8,7 @@ import { WHOLE_SET } from './findings.ts';
 import type { Measuring } from './measuring.ts';
 import type { Entry } from './prompts.ts';
 import { setupOf } from './references.ts';
-import type { Tally } from './sampling.ts';
+import type { PromptSamples } from './sampling.ts';
 
 /** `sampled` is null when the run ended before any sample of the candidate. */
 export function summarise(
@@ -18,7 +18,7 @@ export function summarise(
   drift: GoldenDrift | null,
 ): GoldenSummary {
   const tallies = sampled?.tallies.flat() ?? [];
-  const total = (count: (tally: Tally) => number): number => sumBy(tallies, count);
+  const total = (count: (tally: PromptSamples) => number): number => sumBy(tallies, count);
   return {
     gate_status: status,
     purpose: context.purpose,
@@ -39,7 +39,7 @@ export function summarise(
   };
 }
 
-function retriedBySegment(entries: readonly Entry[], tallies: Tally[]): RetriedShares {
+function retriedBySegment(entries: readonly Entry[], tallies: PromptSamples[]): RetriedShares {
   const segments = new Map(entries.map(({ id, segment }) => [id, segment]));
   const labelled = groupBy(
     tallies.filter(({ id }) => segments.get(id)),

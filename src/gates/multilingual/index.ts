@@ -1,9 +1,9 @@
 import type { Digest } from '../../../schemas/common.ts';
 import type { MultilingualSettings } from '../../../schemas/gates/multilingual.ts';
 import type { Report } from '../../../schemas/report.ts';
+import { jsonBytes } from '../../files/json.ts';
 import { SPECIFIED_REQUEST } from '../../protocols/classifier/protocol.ts';
 import { headerOf } from '../../protocols/version.ts';
-import { jsonBytes } from '../../text/json.ts';
 import type { Gate, GateContext } from '../gate.ts';
 import { classifierOf, versionProbe } from './classifier.ts';
 import { earlierVerdicts } from './comparison.ts';

@@ -1,7 +1,7 @@
 import { parse as parseKeepingNumbers } from 'lossless-json';
 import { Policy } from '../../../schemas/gates/multilingual.ts';
+import { parseJson } from '../../files/json.ts';
 import { demand, validate } from '../../problem.ts';
-import { parseJson } from '../../text/json.ts';
 import { toText } from '../../text/utf8.ts';
 import { type Segment, segmentKey } from './segment.ts';
 

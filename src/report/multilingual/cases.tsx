@@ -1,12 +1,12 @@
 import type { Digest } from '../../../schemas/common.ts';
 import type { Case } from '../../../schemas/gates/multilingual.ts';
 import type { Objects } from '../../evidence/objects.ts';
+import { findPart, type Part, readPart } from '../../files/json-array.ts';
 import { MANIFEST } from '../../gates/multilingual/corpus.ts';
 import { rankSegments } from '../../gates/multilingual/findings.ts';
 import { type CaseResult, isFlagged, NOT_ASKED } from '../../gates/multilingual/results.ts';
 import { segmentKey } from '../../gates/multilingual/segment.ts';
 import type { MultilingualSummary } from '../../gates/multilingual/summary.ts';
-import { findPart, type Part, readPart } from '../../text/json-array.ts';
 import { Facts } from '../parts/layout.tsx';
 import { Hash } from '../parts/marks.tsx';
 import { Quote, Withheld } from '../parts/text.tsx';

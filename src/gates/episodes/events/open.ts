@@ -1,5 +1,5 @@
 import type { EpisodeEvent } from '../../../../schemas/gates/episodes-events.ts';
-import { jsonBytes } from '../../../text/json.ts';
+import { jsonBytes } from '../../../files/json.ts';
 import { toText } from '../../../text/utf8.ts';
 import { withinLimit } from '../limits.ts';
 import type { TableBuilder } from '../table/builder.ts';
