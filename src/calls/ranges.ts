@@ -1,7 +1,7 @@
+import { jsonBytes } from '../files/json.ts';
 import type { Workspace } from '../gates/workspace.ts';
 import { demand } from '../problem.ts';
 import { shuffle } from '../stats/shuffle.ts';
-import { jsonBytes } from '../text/json.ts';
 import { toText } from '../text/utf8.ts';
 import { FETCHES_A_LANE, type PlannedRequest } from './lanes.ts';
 import type { Call, Round } from './round.ts';

@@ -1,7 +1,7 @@
 import type * as z from 'zod';
 import type { Reply } from '../../schemas/observation.ts';
 import { BadReply } from '../calls/failures.ts';
-import { parseJson } from '../text/json.ts';
+import { parseJson } from '../files/json.ts';
 import { overloadIn } from './server-error.ts';
 import { eventsOf, type FirstReader } from './stream.ts';
 import { type ExpectedVersion, versionOf } from './version.ts';

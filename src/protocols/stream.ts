@@ -1,6 +1,6 @@
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { BadReply } from '../calls/failures.ts';
-import { parseJson } from '../text/json.ts';
+import { parseJson } from '../files/json.ts';
 
 /**
  * Algorithm 1 read two kinds of stream differently. For `chat` it ignored the names of events, and repeated keys. For

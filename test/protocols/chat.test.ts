@@ -253,8 +253,8 @@ describe("OpenAI's Responses", () => {
       store: false,
       stream: true,
       input: [
-        TOOL_TURNS[0],
-        { role: 'user', content: [{ type: 'input_text', text: 'Find it.' }, image] },
+        { type: 'message', ...TOOL_TURNS[0] },
+        { type: 'message', role: 'user', content: [{ type: 'input_text', text: 'Find it.' }, image] },
         { type: 'function_call', call_id: 'c1', name: 'find', arguments: '{"id":7}' },
         { type: 'function_call_output', call_id: 'c1', output: 'Shelf 3' },
       ],

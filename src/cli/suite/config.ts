@@ -5,15 +5,15 @@ import { Suite } from '../../../schemas/suite.ts';
 import type { SigningKey } from '../../evidence/keys.ts';
 import { validate } from '../../problem.ts';
 import { episodesConfig } from '../episodes/config.ts';
-import { writtenGolden } from '../golden/written.ts';
-import { writtenMultilingual } from '../multilingual/written.ts';
+import { goldenConfig } from '../golden/config.ts';
+import { multilingualConfig } from '../multilingual/config.ts';
 import { warn } from '../terminal.ts';
 import { Uploads } from '../uploads.ts';
 import { readYaml } from '../yaml.ts';
 import type { GateConfig } from './gate-config.ts';
 import { SUITE_LIFETIME, type SuiteContent } from './issue.ts';
 
-const GATES: GateConfig[] = [writtenMultilingual, episodesConfig, writtenGolden];
+const GATES: GateConfig[] = [multilingualConfig, episodesConfig, goldenConfig];
 
 /** lockgate.yaml: the suite as users write it. */
 export const SuiteConfig = Suite.omit({ revision: true, issued_at: true, not_after: true }).extend({

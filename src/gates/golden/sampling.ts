@@ -42,8 +42,6 @@ export interface PromptSamples {
   firstReplyId: string | null;
 }
 
-export type Tally = PromptSamples;
-
 /** Asks for a batch and judges it. The samples themselves go on the batch's shelf. */
 export function takeSamples(measuring: Measuring, batch: Batch): Promise<PromptSamples[]> {
   const { settings, context, prompts } = measuring;

@@ -71,7 +71,8 @@ function itemsOf(message: Message): unknown[] {
     : message.content;
   if (role === 'tool') return [{ type: 'function_call_output', call_id: message.tool_call_id, output: content ?? '' }];
   const calls = callsOf(message).map(({ id, ...call }) => ({ type: 'function_call', call_id: id, ...call }));
-  return content === null ? calls : [{ role, content }, ...calls];
+  // OpenAI infers the type of an item, but llama.cpp refuses an assistant's turn without one.
+  return content === null ? calls : [{ type: 'message', role, content }, ...calls];
 }
 
 /** A part that is written for this API already is sent as it is. */

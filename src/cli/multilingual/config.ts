@@ -17,7 +17,7 @@ import { mappingOf } from '../../protocols/classifier/presets.ts';
 import { loadCorpus, readSources } from '../corpus/load.ts';
 import { checkNames, writeSignedPolicy } from '../corpus/signing.ts';
 import { readInput } from '../files.ts';
-import type { Writing, WrittenGate } from '../suite/writing.ts';
+import type { ConfigContext, GateConfig } from '../suite/gate-config.ts';
 
 const schema = MultilingualSettings.omit({ files: true }).extend({
   ...WrittenOptions.shape,
@@ -34,15 +34,15 @@ const REMEDIES: Record<UntestedKind, string> = {
   mixed: 'add prompts in a language such as es+en, or derive them with lockgate expand',
 };
 
-export const writtenMultilingual: WrittenGate<typeof schema> = { schema, settings };
+export const multilingualConfig: GateConfig<typeof schema> = { schema, settings };
 
-async function settings(entry: MultilingualEntry, writing: Writing): Promise<MultilingualSettings> {
+async function settings(entry: MultilingualEntry, context: ConfigContext): Promise<MultilingualSettings> {
   const { corpus: named, import: options, policy: chosen, ...rest } = entry;
   const gate = { ...rest, classifier: mappingOf(rest.classifier) };
   checkFormat(gate);
-  const pathOf = (path: string): string => relative('.', writing.resolve(path));
+  const pathOf = (path: string): string => relative('.', context.resolve(path));
   const paths = [named].flat().map(pathOf);
-  const corpus = await loadCorpus(await readSources(paths), options, writing.warn);
+  const corpus = await loadCorpus(await readSources(paths), options, context.warn);
   const manifest = corpus.manifest();
   const digest = sha256(manifest);
 
@@ -59,11 +59,11 @@ async function settings(entry: MultilingualEntry, writing: Writing): Promise<Mul
 
   checkNames(policy, digest, path, paths);
   await openCorpus(digest, policy, { ...memoryWorkspace(), objects: bytesObjects(new Map([[digest, manifest]])) });
-  checkProspects(corpus.cases, policy, gate, writing);
+  checkProspects(corpus.cases, policy, gate, context);
 
-  if (follows && writing.policyKey) await writeSignedPolicy(path, bytes, writing.policyKey);
-  if (starts) writing.warn(`${gate.name} starts with the default policy, in ${path}: ${describePolicy(policy)}.`);
-  return { ...gate, files: { corpus: writing.addBytes(manifest), policy: writing.addBytes(bytes) } };
+  if (follows && context.policyKey) await writeSignedPolicy(path, bytes, context.policyKey);
+  if (starts) context.warn(`${gate.name} starts with the default policy, in ${path}: ${describePolicy(policy)}.`);
+  return { ...gate, files: { corpus: context.addBytes(manifest), policy: context.addBytes(bytes) } };
 }
 
 /** The bytes stay as they are while the corpus does, so that publishing again expires no approval. */
@@ -76,7 +76,7 @@ function checkProspects(
   cases: Case[],
   policy: Policy,
   gate: Omit<MultilingualSettings, 'files'>,
-  { warn }: Writing,
+  { warn }: ConfigContext,
 ): void {
   const { warning, untested } = prospectsOf(cases, policy, gate);
   const unexplained = untested.filter((kind) => !gate.untested[kind]);

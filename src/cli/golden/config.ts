@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import { GoldenSettings } from '../../../schemas/gates/golden.ts';
+import { jsonBytes } from '../../files/json.ts';
 import { checkSettings } from '../../gates/golden/index.ts';
 import { checkCount } from '../../gates/golden/prompts.ts';
 import { checkSampling } from '../../protocols/chat/round.ts';
-import { jsonBytes } from '../../text/json.ts';
-import type { WrittenGate } from '../suite/writing.ts';
+import type { GateConfig } from '../suite/gate-config.ts';
 import { readPromptFile } from './prompt-file.ts';
 
 const schema = GoldenSettings.omit({ files: true, live_baseline: true, spot_check: true }).extend({
@@ -12,7 +12,7 @@ const schema = GoldenSettings.omit({ files: true, live_baseline: true, spot_chec
   template: z.string().optional().describe('The prompt for tests that have only vars; file://PATH reads a file.'),
 });
 
-export const writtenGolden: WrittenGate<typeof schema> = {
+export const goldenConfig: GateConfig<typeof schema> = {
   schema,
   async settings({ prompts: path, template, ...rest }, { addBytes, resolve }) {
     const located = template?.replace(/(?<=^file:\/\/).*/s, resolve);
