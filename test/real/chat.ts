@@ -7,6 +7,7 @@ import { assertProvenBad, percent, startProject } from './project.ts';
 
 const FORMATS = {
   openai: { path: '/v1/chat/completions', length: { max_tokens: 3 } },
+  responses: { path: '/v1/responses', length: { max_output_tokens: 3 } },
   anthropic: { path: '/v1/messages', length: { max_tokens: 3 } },
 };
 
@@ -55,6 +56,14 @@ export async function gateChatModel(folder, { origins, production, unchanged, da
     assertProvenBad(report);
     assert.equal(report.summary.unanswered, 0, `${report.gate} left samples unanswered`);
   }
+
+  // A streamed gate that scored another gate's whole replies would say nothing of streams.
+  const idle = [...approved, ...blocked].filter(({ record }) => record.chunks.length === 0);
+  assert.deepEqual(
+    idle.map(({ gate }) => gate),
+    [],
+    'Some gates sent the candidate no request',
+  );
 }
 
 function figures(candidate, { gate, status, summary }) {

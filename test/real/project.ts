@@ -32,10 +32,16 @@ export async function startProject(folder, gates) {
     return fetch(`${url}/v1/projects/${PROJECT}/${path}`, { headers: { authorization } });
   }
 
-  async function reportOf(id, gate) {
-    const response = await get(`releases/${id}/report?gate=${gate}`, 'admin');
-    assert.equal(response.status, 200, `${id} has no report of ${gate}`);
-    return { gate, ...(await response.json()) };
+  async function read(path) {
+    const response = await get(path, 'admin');
+    assert.equal(response.status, 200, `GET ${path} answered ${response.status}`);
+    return response.json();
+  }
+
+  async function resultOf(id, { name, record }) {
+    const { payload } = await read(`objects/${record}`);
+    const { predicate } = JSON.parse(Buffer.from(payload, 'base64').toString());
+    return { gate: name, record: predicate, ...(await read(`releases/${id}/report?gate=${name}`)) };
   }
 
   async function digestOf({ files }) {
@@ -44,7 +50,7 @@ export async function startProject(folder, gates) {
 
   /**
    * Releases a candidate under its version's name, and demands that the command, the gate route and an exported bundle
-   * all give `state`. Returns each gate's report.
+   * all give `state`. Returns each gate's report, with its record.
    */
   async function release(candidate, state) {
     const { exit, http } = EXPECTED[state];
@@ -58,7 +64,7 @@ export async function startProject(folder, gates) {
     const bundle = `bundle-${id}`;
     await lockgate(['export', id, '--out', bundle]);
     await lockgate(['verify', bundle, '--root', 'root.pub.pem', '--digest', digest], exit);
-    return Promise.all(gates.map(({ name }) => reportOf(id, name)));
+    return Promise.all((await read(`releases/${id}`)).gates.map((gate) => resultOf(id, gate)));
   }
 
   return { lockgate, digestOf, release };
