@@ -63,7 +63,7 @@ export async function startProject(folder, gates) {
 
     const bundle = `bundle-${id}`;
     await lockgate(['export', id, '--out', bundle]);
-    await lockgate(['verify', bundle, '--root', 'root.pub.pem', '--digest', digest], exit);
+    await lockgate(['verify', bundle, '--root', 'root.pub.pem', '--digest', digest, '--local'], exit);
     return Promise.all((await read(`releases/${id}`)).gates.map((gate) => resultOf(id, gate)));
   }
 
