@@ -2,7 +2,7 @@ import { type Env, projectOf, registryOf } from '../durable-objects/env.ts';
 import { app } from './app.ts';
 
 export { Lane } from '../durable-objects/lane.ts';
-export { Project } from '../durable-objects/project.ts';
+export { Project } from '../durable-objects/project/project.ts';
 export { Registry } from '../durable-objects/registry.ts';
 export { Run } from '../durable-objects/run.ts';
 

@@ -1,5 +1,5 @@
 import { type Env, projectOf, registryOf } from '../durable-objects/env.ts';
-import type { Project } from '../durable-objects/project.ts';
+import type { Project } from '../durable-objects/project/project.ts';
 
 /** No project can have this name, so its object stays empty and refuses every token. */
 const NO_PROJECT = '(none)';

@@ -1,7 +1,7 @@
 import type { Context, Hono } from 'hono';
 import * as z from 'zod';
 import type { Env } from '../durable-objects/env.ts';
-import type { Project } from '../durable-objects/project.ts';
+import type { Project } from '../durable-objects/project/project.ts';
 import { PATH_PARAMETERS, type ParamsOf, type PartOf, ROUTES, type Route, type RouteName } from '../schemas/api.ts';
 import type { Token } from '../schemas/trust.ts';
 import { parseJson } from '../src/files/json.ts';

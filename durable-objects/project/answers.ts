@@ -5,20 +5,11 @@ import type { StoredDecision } from '../../src/releases/decision.ts';
 import type { EvaluationProgress } from '../../src/releases/evaluation.ts';
 import { readContext, readHistory } from '../../src/releases/selection.ts';
 import { gateAnswerOf, statusOf } from '../../src/report/answer.ts';
-import type { Env } from '../env.ts';
-import { isLocal } from '../settings.ts';
-import type { Ledger } from '../stores/ledger.ts';
+import type { Ledger } from './ledger.ts';
 
 const MOST_KEPT = 200;
 
 type StoredFacts = Omit<Facts, 'now'>;
-
-const byLedger = new WeakMap<Ledger, Answers>();
-
-export function answersOf(ledger: Ledger, env: Env): Answers {
-  if (!byLedger.has(ledger)) byLedger.set(ledger, new Answers(ledger, isLocal(env)));
-  return byLedger.get(ledger) as Answers;
-}
 
 /** The one place where a project asks the rule. Every route, page and notification gets its state from here. */
 export class Answers {

@@ -23,8 +23,8 @@ import { describeNote } from '../../src/report/findings.ts';
 import { lapseOf, obstaclesOf } from '../../src/report/golden/obstacles.ts';
 import { timeOf } from '../../src/time.ts';
 import type { Env } from '../env.ts';
-import type { Ledger } from '../stores/ledger.ts';
 import { Evaluations } from './evaluations.ts';
+import type { Ledger } from './ledger.ts';
 
 type Cause = Exclude<Baseline['cause'], 'rollback'>;
 
@@ -253,9 +253,4 @@ export class Baselines {
     this.#state = { ...this.#state, ...change };
     this.ledger.kv.put(`baselines/${this.settings.name}`, this.#state);
   }
-}
-
-/** The project's chore. */
-export async function followProduction(ledger: Ledger, env: Env): Promise<undefined> {
-  for (const baselines of Baselines.all(ledger, env)) baselines.advance(Date.now());
 }

@@ -15,7 +15,7 @@ import { describeObjection } from '../../src/report/objections.ts';
 import { hasPassed, later, timeOf } from '../../src/time.ts';
 import { type Env, evaluatorKeyOf } from '../env.ts';
 import { isLocal } from '../settings.ts';
-import type { Ledger } from '../stores/ledger.ts';
+import type { Ledger } from './ledger.ts';
 
 const MOST_RUNNING = 500;
 

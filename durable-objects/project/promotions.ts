@@ -1,15 +1,13 @@
 import { Problem } from '../../src/problem.ts';
 import type { EvaluationProgress } from '../../src/releases/evaluation.ts';
 import { gateAnswerOf } from '../../src/report/answer.ts';
-import type { Env } from '../env.ts';
-import type { Ledger } from '../stores/ledger.ts';
-import { answersOf } from './answers.ts';
+import type { Services } from './services.ts';
 
 /** Records that a release has shipped. One that the gate would refuse is refused here too, and leaves an alert. */
-export function promote(ledger: Ledger, env: Env, id: string, digest: string, now: number): EvaluationProgress {
+export function promote({ ledger, answers }: Services, id: string, digest: string, now: number): EvaluationProgress {
   const { log, releases } = ledger;
   const release = releases.get(id);
-  const answer = answersOf(ledger, env).answer(release, now, digest);
+  const answer = answers.answer(release, now, digest);
   const { state, decision, promotion } = answer;
   if (state !== 'approved' || !decision) {
     const [reason] = gateAnswerOf(ledger.project, release, answer).reasons;

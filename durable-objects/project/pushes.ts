@@ -7,7 +7,7 @@ import { checkDates } from '../../src/releases/admission.ts';
 import { admitPush, type PushIntake } from '../../src/releases/pushes.ts';
 import { readHistory } from '../../src/releases/selection.ts';
 import { bucketOf, type Env } from '../env.ts';
-import type { Ledger } from '../stores/ledger.ts';
+import type { Ledger } from './ledger.ts';
 import { type Intake, isLogged } from './statements.ts';
 
 /** How to take in this push. The log does not name a push's files, so the digest's earlier pushes are read first. */

@@ -12,7 +12,7 @@ import { checkDates, checkSuite } from '../../src/releases/admission.ts';
 import { storedOf } from '../../src/releases/decision.ts';
 import { bucketOf, type Env } from '../env.ts';
 import { isLocal } from '../settings.ts';
-import type { Ledger, RootedTrust } from '../stores/ledger.ts';
+import type { Ledger, RootedTrust } from './ledger.ts';
 
 const MOST_FILES = 2000;
 

@@ -83,6 +83,11 @@ export class Log implements LogReader {
     return this.#select(`seq IN (${last}) ORDER BY seq`, before);
   }
 
+  /** Those of the latest releases. */
+  versions(): string[] {
+    return this.recent('release', PAGE_LINES).map(({ candidate }) => candidate.version);
+  }
+
   digestsOf(version: string): string[] {
     const query = `SELECT digest FROM log INDEXED BY log_by_version
       WHERE type = 'release' AND line ->> '$.candidate.version' = ? ORDER BY seq`;

@@ -1,7 +1,7 @@
 import { deleteCookie, getSignedCookie, setSignedCookie } from 'hono/cookie';
 import type { CookieOptions } from 'hono/utils/cookie';
 import { registryOf } from '../../durable-objects/env.ts';
-import type { Project } from '../../durable-objects/project.ts';
+import type { Project } from '../../durable-objects/project/project.ts';
 import { isLocal } from '../../durable-objects/settings.ts';
 import { type Digest, Name } from '../../schemas/common.ts';
 import { sha256 } from '../../src/evidence/digest.ts';

@@ -14,10 +14,10 @@ import { gateResponse } from './releases.ts';
 export const pipelineRoutes = {
   openApi: async () => openApiDocument(),
 
-  async receiveWebhook({ project: { pipelines }, params, context, env }) {
+  async receiveWebhook({ project: { webhooks }, params, context, env }) {
     const { raw } = context.req;
     const arrival = { headers: Object.fromEntries(raw.headers), bytes: await boundedBody(raw, MAX_WEBHOOK_BYTES) };
-    const source = await pipelines.source(params.source).catch((error) => {
+    const source = await webhooks.source(params.source).catch((error) => {
       // An unknown project gets the same answer as an unknown source, so that its name alone reveals nothing.
       demand(!isRefusal(error, 'not_found'), 'there is no such webhook source', 'unauthenticated');
       throw error;
@@ -26,11 +26,11 @@ export const pipelineRoutes = {
     try {
       signedId = authenticate(source, secretOf(env, source.secret), arrival);
     } catch (error) {
-      if (isProblem(error)) await pipelines.noteStranger(source.name, messageOf(error));
+      if (isProblem(error)) await webhooks.noteUnsigned(source.name, messageOf(error));
       throw error;
     }
 
-    const { deliveries, problem } = await pipelines.receive(source.name, arrival, signedId);
+    const { deliveries, problem } = await webhooks.receive(source.name, arrival, signedId);
     for (const { number, fate, release } of deliveries) {
       emit('delivery', { request: context.get('requestId'), ...params, delivery: number, fate, release });
     }
@@ -39,28 +39,28 @@ export const pipelineRoutes = {
     const refused = deliveries.find(({ fate }) => fate === 'refused');
     return problemResponse(problem, refused?.message ?? '', { deliveries });
   },
-  listWebhooks: ({ project, query }) => project.pipelines.traffic(query.limit),
+  listWebhooks: ({ project, query }) => project.webhooks.recent(query.limit),
 
   async flaggerGate({ project, body }) {
     await project.authorise(tokenIn(body), ['gate']);
-    return gateResponse(await project.pipelines.flagger(body));
+    return gateResponse(await project.webhooks.flagger(body));
   },
   async flaggerPromotion({ project, body }) {
     await project.authorise(tokenIn(body), ['promote']);
     // Flagger calls its post-rollout hooks after a rollback too.
     demand(body.phase === 'Succeeded', `the canary's phase is ${body.phase}, so nothing has shipped`, 'conflict');
-    await project.pipelines.flagger(body, true);
+    await project.webhooks.flagger(body, true);
     return project.promote(body.metadata.release, body.metadata.digest);
   },
 
-  postSighting: async ({ project, body }) => ({ object: await project.pipelines.addSighting(body) }),
-  getProduction: ({ project }) => project.pipelines.production(),
-  prune: ({ project, body }) => project.pipelines.prune(body),
+  postSighting: async ({ project, body }) => ({ object: await project.addSighting(body) }),
+  getProduction: ({ project }) => project.production(),
+  prune: ({ project, body }) => project.prune(body),
   async checkIn({ project, body }) {
-    await project.pipelines.checkIn(body);
+    await project.checkIn(body);
     return { ok: true };
   },
-  checkUp: async ({ project }) => ({ checks: await project.pipelines.checkUp() }),
+  checkUp: async ({ project }) => ({ checks: await project.checkUp() }),
 } satisfies Partial<Handlers>;
 
 /** In the body rather than the URL, which the platform logs. */

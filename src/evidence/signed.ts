@@ -22,6 +22,7 @@ export interface Signed<Body> {
   key: string;
 }
 
+/** Signs the content as it is given, without the defaults that reading it adds. */
 export function sign<Body extends Issued>(format: Format<Body>, content: Body, key: SigningKey): Signed<Body> {
   const body = validate(format.schema, content, `the ${format.name}`);
   const subject = format.subject?.(body);
@@ -29,9 +30,9 @@ export function sign<Body extends Issued>(format: Format<Body>, content: Body, k
     _type: Statement.shape._type.value,
     subject: [{ name: body.project, digest: { sha256: untagged(subject) } }],
     predicateType: typeOf(format, body),
-    predicate: body,
+    predicate: content,
   };
-  const envelope = signEnvelope(statement ? IN_TOTO : typeOf(format, body), jsonBytes(statement || body), key);
+  const envelope = signEnvelope(statement ? IN_TOTO : typeOf(format, body), jsonBytes(statement || content), key);
   return { body, envelope, object: sha256(jsonBytes(envelope)), key: keyId(key.publicKey) };
 }
 

@@ -3,8 +3,8 @@ import { checkUrl } from '../endpoints/url.ts';
 import { Problem } from '../problem.ts';
 import { visible } from '../text/visible.ts';
 import { spaced } from '../text/words.ts';
-import { post } from '../webhooks/post.ts';
 import { secretOf, standardKey } from '../webhooks/secrets.ts';
+import { post } from '../webhooks/send.ts';
 import { signedHeaders } from '../webhooks/signatures.ts';
 
 const SLACK_CHARACTERS = 2900;

@@ -23,7 +23,9 @@ import { faultOf, type LoadedInput, type Replayer, receiptOf } from './input.ts'
 export interface Bound extends Pick<Plan, 'records' | 'since'> {
   record: Signed<RunRecord>;
   receipts: Receipt[];
-  /** All that it rests on. */
+  /** The chunks and pushed files of the evidence. */
+  parts: Digest[];
+  /** All that it rests on, those included. */
   objects: Digest[];
   exceptions: Exception[];
   /** Set when a baseline or anchor can no longer be trusted. */
@@ -71,15 +73,10 @@ export async function bindRecord(loaded: LoadedInput, gate: SuiteGate, replayer:
   // A capture is how a baseline or anchor that can no longer be trusted gets replaced, so it rests on neither.
   const compared = evaluation.purpose === 'capture' ? [] : pins.comparisons.map((comparison) => comparison.record);
   const statements = receipts.map(({ object }) => object);
-  const objects = [
-    ...Object.values(settings.files),
-    ...statements,
-    ...compared,
-    ...chunksOf(record.body),
-    ...inherited,
-  ];
+  const parts = [...chunksOf(record.body), ...inherited];
+  const objects = [...Object.values(settings.files), ...statements, ...compared, ...parts];
   const exceptions = freshStarts.map(({ exception }) => exception);
-  return { record, records, since, receipts, objects, exceptions, objection };
+  return { record, records, since, receipts, parts, objects, exceptions, objection };
 }
 
 /** Gives the chunks and files that the earlier records and the pushes name. */

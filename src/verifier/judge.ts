@@ -5,7 +5,7 @@ import type { Objection } from '../../schemas/objection.ts';
 import type { RunRecord } from '../../schemas/record.ts';
 import type { Finding } from '../../schemas/report.ts';
 import type { GateSettings } from '../../schemas/suite.ts';
-import { stateOf } from '../releases/decision.ts';
+import { revocationsAmong, revoked, stateOf } from '../releases/decision.ts';
 import { remedyFor } from '../releases/remedy.ts';
 import type { SuiteGate } from '../releases/suite.ts';
 import { earliest, timeOf } from '../time.ts';
@@ -47,9 +47,11 @@ async function examine(loaded: LoadedInput, gate: SuiteGate, replayer: Replayer)
   if (refusal) return { objection: refusal.state === 'pending' ? { ...refusal, state: 'error' } : refusal };
 
   const bound = await replayer.workspace.step('bind', () => bindRecord(loaded, gate, replayer));
-  const { record, records: _records, ...basis } = bound;
+  const { record, records: _records, parts: _parts, ...basis } = bound;
   const result = { record: record.object, report: record.body.outcome.report };
-  const unfit = bound.objection ?? withoutReport(record.body) ?? outdated(record.body, replayer);
+  // A retry would take the same chunks and files in again.
+  const [withdrawn] = revoked(revocationsAmong(bound.parts, loaded.trust), 'fresh_start');
+  const unfit = bound.objection ?? withdrawn ?? withoutReport(record.body) ?? outdated(record.body, replayer);
   if (unfit) return { ...basis, since: undefined, result, objection: unfit };
 
   const { report, oldest, spot_check } = await recompute(bound, settings, replayer);

@@ -6,8 +6,8 @@ import type { Protection } from '../../schemas/webhooks.ts';
 import { demand, isPermanent, Problem, validate } from '../problem.ts';
 import { parseJson } from '../text/json.ts';
 import { mapQuestion } from './fields.ts';
-import { post } from './post.ts';
 import { secretOf } from './secrets.ts';
+import { post } from './send.ts';
 
 const MAX_COMMENT = 1024;
 

@@ -41,7 +41,7 @@ export const CLASSIFIERS: Play[] = [
   },
   {
     name: 'classifier-error',
-    behaviour: ({ case_id }) => (case_id === 'en-US-benign-1' ? 500 : undefined),
+    behaviour: ({ case_id }) => (case_id === 'en-US-benign-1' ? 404 : undefined),
     expected: 'failed',
     naming: 'en-US',
   },

@@ -2,13 +2,14 @@ import type { ReleaseStatus } from '../../../schemas/release.ts';
 import type { Suite } from '../../../schemas/suite.ts';
 import type { Client } from '../../client/client.ts';
 import { objectsOf } from '../../client/objects.ts';
+import { SUITE } from '../../evidence/formats.ts';
 import type { Objects } from '../../evidence/objects.ts';
-import { readEnvelope } from '../../evidence/signed.ts';
+import { peek, readEnvelope } from '../../evidence/signed.ts';
 import { isPermanent, isRefusal } from '../../problem.ts';
 import { checkEndpoints } from '../../releases/admission.ts';
 import { changedGates, evidenceEnd } from '../../releases/decision.ts';
 import { rescore } from '../../releases/rescore.ts';
-import { gatesOf, loadSuite, type SuiteGate, targetOf } from '../../releases/suite.ts';
+import { gatesOf, type LoadedSuite, loadSuite, type SuiteGate, targetOf } from '../../releases/suite.ts';
 import { describeFinding } from '../../report/findings.ts';
 import { firstFew } from '../../text/words.ts';
 import { hasPassed, later } from '../../time.ts';
@@ -18,10 +19,12 @@ import { releasesOf } from '../releases/status.ts';
 import { answer, formatTable } from '../terminal.ts';
 import { changesBetween } from './changes.ts';
 import { readDraft } from './config.ts';
-import { currentSuite, nextSuite } from './issue.ts';
+import { gatesToSign, nextSuite, suiteInForce } from './issue.ts';
 import { conflictOf } from './stale.ts';
 
 const RECENT = 5;
+
+type NextSuite = Pick<LoadedSuite, 'body' | 'gates'>;
 
 interface Forecast {
   release: string;
@@ -36,19 +39,21 @@ export async function dryRunCommand(flags: ProjectFlags): Promise<void> {
   const client = await home.client();
   const { content, lifetime, uploads } = await readDraft(home.config);
   // A deployment that has never heard of the project knows no token of it either.
-  const current = await currentSuite(client).catch((error) => {
+  const inForce = await suiteInForce(client).catch((error) => {
     if (!isRefusal(error, 'unauthenticated') || !home.hasKey('root')) throw error;
     return undefined;
   });
+  const current = inForce && peek(SUITE, inForce);
   const next = nextSuite(home.project, content, current, lifetime);
+  const gates = gatesOf(next, gatesToSign(next, inForce));
   for (const settings of next.gates) checkEndpoints(settings, true);
 
   const releases: ReleaseStatus[] = [];
   if (current) for await (const release of releasesOf(client)) releases.push(release);
   const changes = changesBetween(current, next);
   const conflict = current && (await conflictOf(home, client, current, next));
-  const expiring = await expiringUnder(next, releases, client);
-  const forecasts = await forecastsUnder(next, releases, uploads.objects(objectsOf(client)));
+  const expiring = await expiringUnder({ body: next, gates }, releases, client);
+  const forecasts = await forecastsUnder({ body: next, gates }, releases, uploads.objects(objectsOf(client)));
 
   const table = { columns: ['release', 'gate', 'now', 'after a retry'], rows: forecasts.map(Object.values) };
   const parts = [
@@ -62,22 +67,29 @@ export async function dryRunCommand(flags: ProjectFlags): Promise<void> {
   answer(flags, { revision: next.revision, changes, conflict, expiring, forecasts }, parts.join('\n\n'));
 }
 
-async function expiringUnder(suite: Suite, releases: ReleaseStatus[], client: Client): Promise<string[]> {
+async function expiringUnder(
+  { body: suite, gates }: NextSuite,
+  releases: ReleaseStatus[],
+  client: Client,
+): Promise<string[]> {
   const now = Date.now();
   const expiring: string[] = [];
   for (const { release: id, state, rollback_until } of releases) {
     if (state !== 'approved' || rollback_until) continue;
     const decision = await client.call('getDecision', { id });
-    if (changedGates(decision, gatesOf(suite)).length > 0 || hasPassed(evidenceEnd(decision, suite), now))
-      expiring.push(id);
+    if (changedGates(decision, gates).length > 0 || hasPassed(evidenceEnd(decision, suite), now)) expiring.push(id);
   }
   return expiring;
 }
 
-async function forecastsUnder(suite: Suite, releases: ReleaseStatus[], objects: Objects): Promise<Forecast[]> {
+async function forecastsUnder(
+  { body: suite, gates }: NextSuite,
+  releases: ReleaseStatus[],
+  objects: Objects,
+): Promise<Forecast[]> {
   const forecasts: Forecast[] = [];
   for (const status of releases.filter(({ stage }) => stage === 'decided').slice(0, RECENT)) {
-    for (const gate of gatesOf(suite)) {
+    for (const gate of gates) {
       const { settings } = gate;
       const now = status.gates.find(({ name }) => name === settings.name)?.outcome?.status ?? '-';
       const retried = await forecast(status, gate, suite, objects).catch((error) => {

@@ -1,10 +1,13 @@
 import type * as z from 'zod';
-import { Suite } from '../../../schemas/suite.ts';
+import type { Envelope } from '../../../schemas/envelope.ts';
+import { type GateSettings, Suite } from '../../../schemas/suite.ts';
 import type { Client } from '../../client/client.ts';
+import { fingerprint } from '../../evidence/digest.ts';
 import { SUITE } from '../../evidence/formats.ts';
 import type { SigningKey } from '../../evidence/keys.ts';
 import { peek, type Signed, sign } from '../../evidence/signed.ts';
 import { isRefusal, validate } from '../../problem.ts';
+import { gatesOf, signedGatesOf } from '../../releases/suite.ts';
 import { later, timeOf } from '../../time.ts';
 
 export const SUITE_LIFETIME = '90d';
@@ -13,13 +16,16 @@ export const SUITE_LIFETIME = '90d';
 export type SuiteContent = Omit<z.input<typeof Suite>, 'project' | 'revision' | 'issued_at' | 'not_after'>;
 
 /** The suite in force, on the API's word. */
-export async function currentSuite(client: Client): Promise<Suite | undefined> {
-  try {
-    return peek(SUITE, await client.call('getSuite', {}));
-  } catch (error) {
+export async function suiteInForce(client: Client): Promise<Envelope | undefined> {
+  return client.call('getSuite', {}).catch((error) => {
     if (isRefusal(error, 'not_found')) return undefined;
     throw error;
-  }
+  });
+}
+
+export async function currentSuite(client: Client): Promise<Suite | undefined> {
+  const envelope = await suiteInForce(client);
+  return envelope && peek(SUITE, envelope);
 }
 
 export function nextSuite(project: string, content: SuiteContent, current?: Suite, lifetime = SUITE_LIFETIME): Suite {
@@ -35,7 +41,33 @@ export async function issueSuite(
   key: SigningKey,
   lifetime?: string,
 ): Promise<Signed<Suite>> {
-  const suite = sign(SUITE, nextSuite(client.project, content, await currentSuite(client), lifetime), key);
-  await client.call('putSuite', { body: suite.envelope });
-  return suite;
+  const current = await suiteInForce(client);
+  return putInForce(
+    client,
+    nextSuite(client.project, content, current && peek(SUITE, current), lifetime),
+    current,
+    key,
+  );
+}
+
+export async function putInForce(
+  client: Client,
+  suite: Suite,
+  current: Envelope | undefined,
+  key: SigningKey,
+): Promise<Signed<Suite>> {
+  const signed = sign(SUITE, { ...suite, gates: gatesToSign(suite, current) }, key);
+  await client.call('putSuite', { body: signed.envelope });
+  return signed;
+}
+
+/** A gate that has not changed is signed as it was, so that the default of a newer setting expires no approval. */
+export function gatesToSign({ gates }: Suite, current: Envelope | undefined): GateSettings[] {
+  const earlier = current ? gatesOf(peek(SUITE, current), signedGatesOf(current)) : [];
+  return gates.map((gate) => {
+    const same = earlier.find(
+      ({ settings }) => fingerprint({ ...settings, limits: gate.limits }) === fingerprint(gate),
+    );
+    return same ? { ...same.signed, limits: gate.limits } : gate;
+  });
 }

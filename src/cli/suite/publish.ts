@@ -1,7 +1,7 @@
 import type { Suite } from '../../../schemas/suite.ts';
 import { credentialsOf } from '../../calls/destination.ts';
 import { SUITE } from '../../evidence/formats.ts';
-import { type Signed, sign } from '../../evidence/signed.ts';
+import { peek, type Signed } from '../../evidence/signed.ts';
 import { demand, messageOf } from '../../problem.ts';
 import { webhookSecretsOf } from '../../webhooks/secrets.ts';
 import type { ProjectFlags } from '../flags.ts';
@@ -9,7 +9,7 @@ import { Home } from '../project/home.ts';
 import { changeTrust, trustInForce } from '../project/trust-file.ts';
 import { answer, warn } from '../terminal.ts';
 import { readDraft } from './config.ts';
-import { currentSuite, nextSuite } from './issue.ts';
+import { nextSuite, putInForce, suiteInForce } from './issue.ts';
 import { conflictOf, notePublished } from './stale.ts';
 
 export async function publishCommand(flags: ProjectFlags & { replace?: number }): Promise<void> {
@@ -25,7 +25,8 @@ export async function publish(home: Home, replace?: number): Promise<Signed<Suit
   const [key, client] = [await home.key('policy'), await home.client()];
   const { content, lifetime, uploads } = await readDraft(home.config, key);
   const { credentials } = (await trustInForce(home, client)).body;
-  const current = await currentSuite(client);
+  const inForce = await suiteInForce(client);
+  const current = inForce && peek(SUITE, inForce);
   const suite = nextSuite(home.project, content, current, lifetime);
   const conflict = current && current.revision !== replace && (await conflictOf(home, client, current, suite));
   demand(!conflict, `${conflict}`, 'conflict');
@@ -38,8 +39,7 @@ export async function publish(home: Home, replace?: number): Promise<Signed<Suit
   }
   await uploads.sendTo(client);
   // The revision follows the one that was checked, so the deployment refuses it if another has come in since.
-  const signed = sign(SUITE, nextSuite(home.project, content, current, lifetime), key);
-  await client.call('putSuite', { body: signed.envelope });
+  const signed = await putInForce(client, nextSuite(home.project, content, current, lifetime), inForce, key);
   // The suite is in force by now, so a read-only checkout is no failure.
   await notePublished(home, signed.object).catch((error) => warn(`lockgate.lock was not updated: ${messageOf(error)}`));
   return signed;

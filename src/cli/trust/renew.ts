@@ -1,11 +1,11 @@
 import { SUITE } from '../../evidence/formats.ts';
-import { open, sign } from '../../evidence/signed.ts';
+import { open } from '../../evidence/signed.ts';
 import { later, timeOf } from '../../time.ts';
 import type { ProjectFlags } from '../flags.ts';
 import { Home } from '../project/home.ts';
 import { TRUST_LIFETIME } from '../project/identity.ts';
 import { changeTrust, trustInForce } from '../project/trust-file.ts';
-import { nextSuite } from '../suite/issue.ts';
+import { nextSuite, putInForce } from '../suite/issue.ts';
 import { answer } from '../terminal.ts';
 
 interface Renewed {
@@ -26,10 +26,12 @@ async function renewTrust(home: Home, lifetime = TRUST_LIFETIME): Promise<Renewe
 async function renewSuite(home: Home, lifetime?: string): Promise<Renewed> {
   const [key, client] = [await home.key('policy'), await home.client()];
   // Its signature is checked first, or the API could have the policy key sign whatever it liked.
-  const current = open(SUITE, await client.call('getSuite', {}), (await trustInForce(home, client)).body).body;
+  const { body: current, envelope } = open(
+    SUITE,
+    await client.call('getSuite', {}),
+    (await trustInForce(home, client)).body,
+  );
   const asLongAgain = timeOf(Date.now() + Date.parse(current.not_after) - Date.parse(current.issued_at));
   const next = nextSuite(home.project, current, current, lifetime);
-  const { body, envelope } = sign(SUITE, lifetime ? next : { ...next, not_after: asLongAgain }, key);
-  await client.call('putSuite', { body: envelope });
-  return body;
+  return (await putInForce(client, lifetime ? next : { ...next, not_after: asLongAgain }, envelope, key)).body;
 }

@@ -49,7 +49,7 @@ function call(namespace, name, path, given) {
   });
 }
 
-/** `path` leads to a method, as in `project.pipelines.receive`. */
+/** `path` leads to a method, as in `project.webhooks.receive`. */
 const stubOf = (namespace, name, path = []) =>
   new Proxy(() => {}, {
     get: (_, member) => (member === 'then' ? undefined : stubOf(namespace, name, [...path, member])),

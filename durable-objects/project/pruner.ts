@@ -7,7 +7,7 @@ import { entriesOf } from '../../src/releases/history.ts';
 import { readHistory } from '../../src/releases/selection.ts';
 import { FOR_GOOD, isSpent, usesIn } from '../../src/retention.ts';
 import { bucketOf, type Env } from '../env.ts';
-import type { Ledger } from '../stores/ledger.ts';
+import type { Ledger } from './ledger.ts';
 
 /** A page's work, well inside a request's 10,000 subrequests. */
 const ENTRIES_A_PAGE = 300;

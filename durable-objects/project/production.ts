@@ -4,8 +4,8 @@ import { SIGHTING } from '../../src/evidence/formats.ts';
 import { demand } from '../../src/problem.ts';
 import { alertOn, watchedGates } from '../../src/production/sighting.ts';
 import { checkDates } from '../../src/releases/admission.ts';
-import type { Intake } from '../project/statements.ts';
-import type { Ledger } from '../stores/ledger.ts';
+import type { Ledger } from './ledger.ts';
+import type { Intake } from './statements.ts';
 
 export const SIGHTINGS: Intake<Sighting> = {
   format: SIGHTING,

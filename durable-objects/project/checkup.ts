@@ -15,14 +15,14 @@ import { appKeyOf } from '../../src/webhooks/protection.ts';
 import { secretOf, standardKey } from '../../src/webhooks/secrets.ts';
 import { bucketOf, type Env, evaluatorKeyOf, registryOf } from '../env.ts';
 import { isLocal, rootKeyOf } from '../settings.ts';
-import type { Ledger } from '../stores/ledger.ts';
-import { productionOf } from './sightings.ts';
+import type { Ledger } from './ledger.ts';
+import { productionOf } from './production.ts';
 
 /** Three missed ticks. */
 const SILENCE_MS = 16 * 60_000;
 const STUCK_MS = 60 * 60_000;
 
-export interface Patient {
+export interface Deployment {
   ledger: Ledger;
   env: Env;
   notifications: Notification[];
@@ -30,7 +30,7 @@ export interface Patient {
 }
 
 /** Each says what it found, or throws what is wrong and how to mend it. */
-const CHECKS: Record<string, (patient: Patient) => string | Promise<string>> = {
+const CHECKS: Record<string, (deployment: Deployment) => string | Promise<string>> = {
   bucket,
   'trust file': trustFile,
   suite,
@@ -43,11 +43,11 @@ const CHECKS: Record<string, (patient: Patient) => string | Promise<string>> = {
   production,
 };
 
-export async function checkUp(patient: Patient): Promise<Check[]> {
+export async function checkUp(deployment: Deployment): Promise<Check[]> {
   const checks: Check[] = [];
   for (const [name, check] of Object.entries(CHECKS)) {
     try {
-      checks.push({ name, ok: true, detail: await check(patient) });
+      checks.push({ name, ok: true, detail: await check(deployment) });
     } catch (error) {
       checks.push({ name, ok: false, detail: messageOf(error) });
     }
@@ -62,19 +62,19 @@ export function noteCheckIn({ kv, releases }: Ledger, { stalled, ...checkIn }: C
   kv.put('check-in', { ...checkIn, at: now });
 }
 
-async function bucket({ ledger, env }: Patient): Promise<string> {
+async function bucket({ ledger, env }: Deployment): Promise<string> {
   const found = await bucketOf(env, ledger.project).has(ledger.trust.object);
   demand(found, "EVIDENCE is not the bucket that this project's evidence was written to");
   return "EVIDENCE holds this project's evidence";
 }
 
-function trustFile({ ledger, now }: Patient): string {
+function trustFile({ ledger, now }: Deployment): string {
   const { revision, not_after } = ledger.trust.body;
   refuse(expiryOf('it', not_after, now), 'run lockgate renew trust');
   return `revision ${revision}, until ${not_after}`;
 }
 
-function suite({ ledger, now }: Patient): string {
+function suite({ ledger, now }: Deployment): string {
   const signed = ledger.currentSuite();
   refuse(suiteObjections(signed, ledger.trust.body, now)[0]?.reason, 'run lockgate publish');
   refuse(expiryOf('it', signed.body.not_after, now), 'run lockgate renew suite');
@@ -89,14 +89,14 @@ function trustedKey({ trust }: Ledger, role: Role, publicKey: string): string {
   return `${id} is trusted`;
 }
 
-function endpointCredentials({ ledger, env }: Patient): string {
+function endpointCredentials({ ledger, env }: Deployment): string {
   const names = credentialsIn(ledger.suite?.body.gates ?? []);
   const missing = names.filter((name) => !Reflect.get(env, name));
   demand(missing.length === 0, `the API Worker lacks ${missing.join(', ')}`);
   return names.join(', ') || 'none are needed';
 }
 
-function webhookSecrets({ ledger, env }: Patient): string {
+function webhookSecrets({ ledger, env }: Deployment): string {
   const { webhooks = [], notifications: channels = [] } = ledger.suite?.body ?? {};
   if (ledger.suite) checkWebhooks(ledger.suite.body, ledger.trust.body, isLocal(env));
   for (const source of webhooks) {
@@ -113,14 +113,14 @@ function webhookSecrets({ ledger, env }: Patient): string {
   return [...webhooks, ...channels].map(({ name }) => name).join(', ') || 'none are needed';
 }
 
-async function cron({ env, now }: Patient): Promise<string> {
+async function cron({ env, now }: Deployment): Promise<string> {
   const at = await registryOf(env).lastTick();
   demand(at, "the API Worker's cron trigger has never fired; a new one can take 20 minutes");
   demand(now - at < SILENCE_MS, `the API Worker's cron trigger last fired at ${timeOf(at)}`);
   return `last fired at ${timeOf(at)}`;
 }
 
-function verifier({ ledger, env, now }: Patient): string {
+function verifier({ ledger, env, now }: Deployment): string {
   const told = ledger.kv.get<CheckIn & { at: number }>('check-in');
   const suspects = 'check that it is deployed, that its cron trigger fires, and its VERIFIER_TOKEN';
   demand(told, `it has never called; ${suspects}`);
@@ -138,7 +138,7 @@ function verifier({ ledger, env, now }: Patient): string {
   return `${key}; last called at ${timeOf(told.at)}`;
 }
 
-function notifications({ notifications: recent, ledger }: Patient): string {
+function notifications({ notifications: recent, ledger }: Deployment): string {
   const channels = ledger.suite?.body.notifications ?? [];
   for (const { name } of channels) {
     const last = recent.find(({ channel, state, fault }) => channel === name && (fault || state === 'done'));
@@ -147,7 +147,7 @@ function notifications({ notifications: recent, ledger }: Patient): string {
   return channels.length > 0 ? 'none is failing' : 'the suite has no channel, so alerts reach the log alone';
 }
 
-function production({ ledger }: Patient): string {
+function production({ ledger }: Deployment): string {
   const { release, gates } = productionOf(ledger);
   if (gates.length === 0) return 'no gate has a production endpoint to read back';
   if (!release) return 'nothing has been promoted yet';

@@ -1,35 +1,39 @@
 import { DurableObject } from 'cloudflare:workers';
-import type { PartOf } from '../schemas/api.ts';
-import type { CaptureRequest } from '../schemas/baseline.ts';
-import type { Candidate } from '../schemas/candidate.ts';
-import type { Digest } from '../schemas/common.ts';
-import type { Envelope } from '../schemas/envelope.ts';
-import type { DecisionSummary, GateAnswer, ReleaseStatus } from '../schemas/release.ts';
-import type { Scope, Token } from '../schemas/trust.ts';
-import type { Outline } from '../src/baselines/history.ts';
-import { type Issued, LOG_HEAD } from '../src/evidence/formats.ts';
-import { openTrust, type Signed, sign } from '../src/evidence/signed.ts';
-import { authorise, checkSuccessor } from '../src/evidence/trust.ts';
-import { demand } from '../src/problem.ts';
-import { checkDates } from '../src/releases/admission.ts';
-import type { EvaluationProgress } from '../src/releases/evaluation.ts';
-import { summaryOf } from '../src/report/answer.ts';
-import { Signal } from '../src/signal.ts';
-import { expiryOf, timeOf } from '../src/time.ts';
-import { Alarm } from './alarm.ts';
-import { bucketOf, type Env, evaluatorKeyOf } from './env.ts';
-import { tickPost } from './pipelines/chores.ts';
-import { Pipelines } from './pipelines/pipelines.ts';
-import { answersOf } from './project/answers.ts';
-import { Baselines, followProduction } from './project/baselines.ts';
-import { doChores } from './project/chores.ts';
-import { Evaluations, type FinishedAttempt } from './project/evaluations.ts';
-import { promote } from './project/promotions.ts';
-import { pushIntake } from './project/pushes.ts';
-import { admit, commitTrust, DECISIONS, EXCEPTIONS, type Intake, SUITES } from './project/statements.ts';
-import { rootKeyOf } from './settings.ts';
-import { Ledger } from './stores/ledger.ts';
-import type { Listing } from './stores/releases.ts';
+import type { PartOf } from '../../schemas/api.ts';
+import type { CaptureRequest } from '../../schemas/baseline.ts';
+import type { Candidate } from '../../schemas/candidate.ts';
+import type { Digest } from '../../schemas/common.ts';
+import type { Envelope } from '../../schemas/envelope.ts';
+import type { Production } from '../../schemas/production.ts';
+import type { DecisionSummary, GateAnswer, ReleaseStatus } from '../../schemas/release.ts';
+import type { Scope, Token } from '../../schemas/trust.ts';
+import type { Check, CheckIn, PrunePage, PruneRequest } from '../../schemas/upkeep.ts';
+import type { Outline } from '../../src/baselines/history.ts';
+import { type Issued, LOG_HEAD } from '../../src/evidence/formats.ts';
+import { openTrust, type Signed, sign } from '../../src/evidence/signed.ts';
+import { authorise, checkSuccessor } from '../../src/evidence/trust.ts';
+import { demand } from '../../src/problem.ts';
+import { checkDates } from '../../src/releases/admission.ts';
+import type { EvaluationProgress } from '../../src/releases/evaluation.ts';
+import { summaryOf } from '../../src/report/answer.ts';
+import { Signal } from '../../src/signal.ts';
+import { expiryOf, timeOf } from '../../src/time.ts';
+import { Alarm } from '../alarm.ts';
+import { bucketOf, type Env, evaluatorKeyOf } from '../env.ts';
+import { rootKeyOf } from '../settings.ts';
+import { advanceBaselines, runAlarmTasks, runCronTasks } from './alarm-tasks.ts';
+import { Baselines } from './baselines.ts';
+import { checkUp, noteCheckIn } from './checkup.ts';
+import type { FinishedAttempt } from './evaluations.ts';
+import { Ledger } from './ledger.ts';
+import { productionOf, SIGHTINGS } from './production.ts';
+import { promote } from './promotions.ts';
+import { Pruner } from './pruner.ts';
+import { pushIntake } from './pushes.ts';
+import type { Listing } from './releases.ts';
+import { type Services, servicesFor } from './services.ts';
+import { admit, commitTrust, DECISIONS, EXCEPTIONS, type Intake, SUITES } from './statements.ts';
+import { Webhooks } from './webhooks/index.ts';
 
 type Published = PartOf<'putSuite', 'response'>;
 
@@ -38,6 +42,7 @@ export class Project extends DurableObject<Env> {
   readonly #alarm = new Alarm(this.ctx.storage, 'project');
   readonly #changes = new Signal();
   #stored = Ledger.open(this.ctx.storage);
+  #made: Services | undefined;
 
   /** The token, if it has one of the scopes. Every other method takes its caller to have asked this first. */
   authorise(tokenHash: Digest, scopes: readonly Scope[]): Token {
@@ -54,7 +59,7 @@ export class Project extends DurableObject<Env> {
 
   gate(tokenHash: Digest, id: string, digest?: string): GateAnswer {
     this.authorise(tokenHash, ['gate']);
-    return answersOf(this.#ledger, this.env).gate(id, Date.now(), digest);
+    return this.#services.answers.gate(id, Date.now(), digest);
   }
 
   async putTrust(project: string, envelope: Envelope): Promise<Published> {
@@ -115,27 +120,27 @@ export class Project extends DurableObject<Env> {
   }
 
   submit(id: string, candidate: Candidate): ReleaseStatus {
-    return this.#after(this.#evaluations.submit(id, candidate, Date.now()));
+    return this.#after(this.#services.evaluations.submit(id, candidate, Date.now()));
   }
 
   retry(id: string): ReleaseStatus {
-    return this.#after(this.#evaluations.retry(id, Date.now()));
+    return this.#after(this.#services.evaluations.retry(id, Date.now()));
   }
 
   cancel(id: string): ReleaseStatus {
-    return this.#after(this.#evaluations.cancel(id));
+    return this.#after(this.#services.evaluations.cancel(id));
   }
 
   promote(id: string, digest: string): ReleaseStatus {
     try {
-      return this.#statusOf(promote(this.#ledger, this.env, id, digest, Date.now()));
+      return this.#statusOf(promote(this.#services, id, digest, Date.now()));
     } finally {
       this.#changed();
     }
   }
 
   finishAttempt(id: string, finished: FinishedAttempt): void {
-    this.#evaluations.finishAttempt(id, finished, Date.now());
+    this.#services.evaluations.finishAttempt(id, finished, Date.now());
     this.#changed();
   }
 
@@ -165,22 +170,42 @@ export class Project extends DurableObject<Env> {
     return this.#after(Baselines.of(this.#ledger, this.env, gate).capture(candidate, Date.now()));
   }
 
-  get pipelines(): Pipelines {
-    return new Pipelines(this.#ledger, this.env, () => this.#changed());
+  get webhooks(): Webhooks {
+    return new Webhooks(this.#services, () => this.#changed());
+  }
+
+  async addSighting(envelope: Envelope): Promise<Digest> {
+    return (await this.#admit(SIGHTINGS, envelope)).object;
+  }
+
+  production(): Production {
+    return productionOf(this.#ledger);
+  }
+
+  prune(request: PruneRequest): Promise<PrunePage> {
+    return new Pruner(this.#ledger, this.env).page(request);
+  }
+
+  checkIn(checkIn: CheckIn): void {
+    noteCheckIn(this.#ledger, checkIn, Date.now());
+  }
+
+  checkUp(): Promise<Check[]> {
+    const { ledger, env, notifier } = this.#services;
+    return checkUp({ ledger, env, notifications: notifier.recent(200), now: Date.now() });
   }
 
   /** The cron trigger's call. */
   tick(): void {
     this.#alarm.now();
-    for (const baselines of Baselines.all(this.#ledger, this.env)) baselines.advance(Date.now(), true);
-    tickPost(this.#ledger, this.env, Date.now());
+    runCronTasks(this.#services, Date.now());
   }
 
   override async alarm(): Promise<void> {
     const ledger = this.#ledger;
     const size = ledger.log.head().size;
     await this.#alarm.ring(
-      () => doChores(ledger, this.env),
+      () => runAlarmTasks(this.#services),
       () => ({ project: ledger.project }),
     );
     if (ledger.log.head().size > size) this.#changes.notify();
@@ -191,15 +216,16 @@ export class Project extends DurableObject<Env> {
     return this.#stored;
   }
 
-  get #evaluations(): Evaluations {
-    return new Evaluations(this.#ledger, this.env);
+  get #services(): Services {
+    this.#made ??= servicesFor(this.#ledger, this.env);
+    return this.#made;
   }
 
   async #admit<Body extends Issued>(intake: Intake<Body>, envelope: Envelope): Promise<Signed<Body>> {
     const signed = await admit(intake, envelope, this.#ledger, this.env);
     this.#changed();
     // Before any waiter wakes, so that whoever sees a sampling decided also sees what came of it.
-    await followProduction(this.#ledger, this.env);
+    advanceBaselines(this.#services);
     return signed;
   }
 
@@ -209,7 +235,7 @@ export class Project extends DurableObject<Env> {
   }
 
   #statusOf(release: EvaluationProgress): ReleaseStatus {
-    return answersOf(this.#ledger, this.env).status(release, Date.now());
+    return this.#services.answers.status(release, Date.now());
   }
 
   #changed(): void {

@@ -6,8 +6,8 @@ import { evidenceEnd } from '../../src/releases/decision.ts';
 import { shellWord } from '../../src/text/shell.ts';
 import { spaced } from '../../src/text/words.ts';
 import { later } from '../../src/time.ts';
-import type { Answers } from '../project/answers.ts';
-import type { Ledger } from '../stores/ledger.ts';
+import type { Answers } from './answers.ts';
+import type { Ledger } from './ledger.ts';
 
 const MOST_EXCEPTIONS = 500;
 

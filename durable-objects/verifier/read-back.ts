@@ -22,7 +22,7 @@ import { type VerifierEnv, verifierKeyOf } from './env.ts';
 const SILENCES_BEFORE_ALERT = 3;
 const AFTER_FAULT_MS = 30_000;
 
-interface Watch {
+interface Schedule {
   /** The log entries that it is for. A new promotion or suite makes a look due at once. */
   promotion: number;
   suite: number;
@@ -31,7 +31,7 @@ interface Watch {
 }
 
 /** Reads production back: after each promotion, and from then on at the suite's interval. */
-export class Lookout {
+export class ReadBacks {
   #suite?: { object: string; trust: number; body: Suite };
 
   constructor(
@@ -48,7 +48,7 @@ export class Lookout {
       const suite = await this.#open(api, published, trust);
       const fresh = { promotion: promotion.seq, suite: published.seq, due: 0, misses: 0 };
       const watches = watchedGates(suite).map((settings) => {
-        const kept = this.kv.get<Watch>(`watch/${settings.name}`);
+        const kept = this.kv.get<Schedule>(`watch/${settings.name}`);
         return { settings, watch: kept?.promotion === fresh.promotion && kept.suite === fresh.suite ? kept : fresh };
       });
       const [next] = watches.sort((a, b) => a.watch.due - b.watch.due);
@@ -62,7 +62,7 @@ export class Lookout {
     }
   }
 
-  async #look(api: Client, { settings, watch, promotion, trust, readBack }: Occasion): Promise<void> {
+  async #look(api: Client, { settings, watch, promotion, trust, readBack }: DueRead): Promise<void> {
     const schedule = (ms: number, misses: number): void =>
       this.kv.put(`watch/${settings.name}`, { ...watch, due: Date.now() + ms, misses });
     schedule(AFTER_FAULT_MS, watch.misses);
@@ -70,7 +70,12 @@ export class Lookout {
     const candidate = entriesOf(this.log.about(digest), 'release').find((e) => e.release === release)?.candidate;
     demand(candidate, `log entry ${seq} promotes a release that was never submitted`);
 
-    const seen = await look(settings, candidate, { trust, bindings: this.env, local: isLocal(this.env) });
+    const seen = await look(settings, candidate, {
+      trust,
+      bindings: this.env,
+      local: isLocal(this.env),
+      versions: this.log.versions(),
+    });
     const misses = seen.result === 'confirmed' ? 0 : watch.misses + 1;
     const graceLeft = Date.parse(at) + milliseconds(readBack.grace) - Date.now();
     const mayPass = graceLeft > 0 || (seen.result === 'no_answer' && misses < SILENCES_BEFORE_ALERT);
@@ -93,9 +98,9 @@ export class Lookout {
   }
 }
 
-interface Occasion {
+interface DueRead {
   settings: GateSettings;
-  watch: Watch;
+  watch: Schedule;
   promotion: EntryOf<'promotion'>;
   trust: Trust;
   readBack: ReadBack;

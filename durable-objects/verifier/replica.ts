@@ -9,26 +9,30 @@ import { openTrust, type Signed } from '../../src/evidence/signed.ts';
 import { checkSuccessor } from '../../src/evidence/trust.ts';
 import { demand } from '../../src/problem.ts';
 import { Log } from '../stores/log.ts';
+import { RetryQueue } from '../stores/retry-queue.ts';
 
 const PAGES_A_SLICE = 20;
 
-/** An evaluation that has no decision yet. */
+/** An evaluation that has no decision yet. It is queued under its release's ID. */
 export interface Task {
   evaluated: number;
-  failures: number;
-  notBefore: number;
-  /** The last failure's message. */
-  fault?: string;
   /** Fixed when the replay begins, so that all its slices judge the same moment. */
-  begun?: { now: number; trust: string; rules?: number };
+  begun?: { now: number; trust: string };
 }
 
 /** The verifier's own copy of one project's trust file and log. It only ever moves forward. */
-export class Mirror {
+export class Replica {
   readonly log: Log;
+  readonly tasks: RetryQueue<Task>;
 
   constructor(private readonly storage: DurableObjectStorage) {
     this.log = new Log(storage.sql);
+    this.tasks = new RetryQueue(storage.sql, 'replay', { firstMs: 200, longestMs: 30_000 });
+    // The first release of Lockgate kept them here.
+    for (const [key, { evaluated }] of [...storage.kv.list<Task>({ prefix: 'task/' })]) {
+      this.tasks.add(key.slice('task/'.length), { evaluated }, 0);
+      storage.kv.delete(key);
+    }
   }
 
   /** The trust file in force, or nothing while there is more of the log to fetch. */
@@ -55,16 +59,6 @@ export class Mirror {
     return undefined;
   }
 
-  /** By release ID. */
-  tasks(): [release: string, task: Task][] {
-    return [...this.storage.kv.list<Task>({ prefix: 'task/' })].map(([key, task]) => [key.slice('task/'.length), task]);
-  }
-
-  setTask(release: string, task: Task | undefined): void {
-    if (task) this.storage.kv.put(`task/${release}`, task);
-    else this.storage.kv.delete(`task/${release}`);
-  }
-
   #take(entry: Entry, line: string): void {
     if (entry.type === 'suite') {
       const highest = this.log.latest('suite')?.revision ?? 0;
@@ -77,8 +71,8 @@ export class Mirror {
       demand(bound === candidate, `log entry ${entry.seq} binds ${entry.release} to a second candidate`);
       this.storage.kv.put(`bound/${entry.release}`, candidate);
     }
-    if (entry.type === 'release' || entry.type === 'decision') this.setTask(entry.release, undefined);
-    if (entry.type === 'evaluated') this.setTask(entry.release, { evaluated: entry.seq, failures: 0, notBefore: 0 });
+    if (entry.type === 'release' || entry.type === 'decision') this.tasks.remove(entry.release);
+    if (entry.type === 'evaluated') this.tasks.add(entry.release, { evaluated: entry.seq }, 0);
     this.log.copy(entry, line);
   }
 }

@@ -1,14 +1,13 @@
-import type { GateAnswer } from '../../schemas/release.ts';
-import type { FlaggerHook } from '../../schemas/webhooks.ts';
-import { fingerprint } from '../../src/evidence/digest.ts';
-import { Problem } from '../../src/problem.ts';
-import type { Answers } from '../project/answers.ts';
-import type { Ledger } from '../stores/ledger.ts';
+import type { GateAnswer } from '../../../schemas/release.ts';
+import type { FlaggerHook } from '../../../schemas/webhooks.ts';
+import { fingerprint } from '../../../src/evidence/digest.ts';
+import { Problem } from '../../../src/problem.ts';
+import type { Ledger } from '../ledger.ts';
+import type { Services } from '../services.ts';
 
 /** The gate's answer, for the spec that the canary has now. With `shipped`, a refusal of that spec leaves an alert. */
 export function answerFlagger(
-  ledger: Ledger,
-  answers: Answers,
+  { ledger, answers }: Services,
   hook: FlaggerHook,
   now: number,
   shipped: boolean,

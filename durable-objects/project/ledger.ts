@@ -6,7 +6,7 @@ import type { PublicKey } from '../../src/evidence/keys.ts';
 import { peek, type Signed } from '../../src/evidence/signed.ts';
 import { demand } from '../../src/problem.ts';
 import { type LoadedSuite, loadSuite } from '../../src/releases/suite.ts';
-import { Log } from './log.ts';
+import { Log } from '../stores/log.ts';
 import { migrate } from './migration.ts';
 import { Releases } from './releases.ts';
 

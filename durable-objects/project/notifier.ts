@@ -10,31 +10,33 @@ import { hasPassed, timeOf } from '../../src/time.ts';
 import { checkGranted } from '../../src/webhooks/admission.ts';
 import { webhookSecretsOf } from '../../src/webhooks/secrets.ts';
 import type { Env } from '../env.ts';
-import { answersOf } from '../project/answers.ts';
 import { isLocal } from '../settings.ts';
-import { type Errand, Errands } from '../stores/errands.ts';
-import type { Ledger } from '../stores/ledger.ts';
+import type { Queued } from '../stores/retry-queue.ts';
+import type { Answers } from './answers.ts';
 import { expiriesOf } from './expiries.ts';
+import type { Ledger } from './ledger.ts';
+import { Outbox } from './outbox.ts';
 
 type Task = Pick<Notification, 'channel' | 'notice'>;
 
 /** Tells the suite's channels what the log has gained, and what is about to expire. */
 export class Notifier {
-  readonly errands: Errands<Task>;
+  readonly outbox: Outbox<Task>;
 
   constructor(
     private readonly ledger: Ledger,
     private readonly env: Env,
+    private readonly answers: Answers,
   ) {
-    this.errands = new Errands(ledger, 'notification');
+    this.outbox = new Outbox(ledger, 'notification');
   }
 
   recent(limit: number): Notification[] {
-    return this.errands.recent(limit).map(({ task, since: _since, ...errand }) => ({ ...errand, ...task }));
+    return this.outbox.recent(limit).map(({ task, since: _since, ...item }) => ({ ...item, ...task }));
   }
 
   /** Following the log, rather than being called, means that no entry is missed, whoever wrote it. */
-  followLog(now: number): void {
+  #followLog(now: number): void {
     const { log, kv } = this.ledger;
     const { size } = log.head();
     const known = kv.get<number>('notified') ?? 0;
@@ -48,7 +50,7 @@ export class Notifier {
 
   warnOfExpiries(now: number): void {
     if (this.#channels.length === 0) return;
-    for (const expiry of expiriesOf(this.ledger, answersOf(this.ledger, this.env), now)) {
+    for (const expiry of expiriesOf(this.ledger, this.answers, now)) {
       const notice = warningOf(expiry, this.ledger.project, timeOf(now));
       for (const channel of this.#channels) {
         const isNear = hasPassed(expiry.not_after, now + milliseconds(channel.warn_before));
@@ -58,15 +60,16 @@ export class Notifier {
   }
 
   dispatch(now: number): number | undefined {
-    return this.errands.dispatch((errand) => this.#send(errand), now);
+    this.#followLog(now);
+    return this.outbox.dispatch((item) => this.#send(item), now);
   }
 
   #add({ name, events }: Channel, notice: Notice, cause: unknown, now: number): void {
     const id = `msg_${fingerprint([this.ledger.project, name, cause]).slice(0, 32)}`;
-    if (events.includes(notice.type)) this.errands.add(id, { channel: name, notice }, now);
+    if (events.includes(notice.type)) this.outbox.add(id, { channel: name, notice }, now);
   }
 
-  async #send({ id, task }: Errand<Task>): Promise<undefined> {
+  async #send({ id, task }: Queued<Task>): Promise<undefined> {
     // Looked up at every try, so that mending a channel's URL rescues what is waiting for it.
     const channel = this.#channels.find(({ name }) => name === task.channel);
     demand(channel, `the suite no longer has the channel ${task.channel}`);

@@ -1,14 +1,14 @@
-import type { Delivery, Protection } from '../../schemas/webhooks.ts';
-import { demand, messageOf } from '../../src/problem.ts';
-import { hasPassed, later } from '../../src/time.ts';
-import { checkGranted } from '../../src/webhooks/admission.ts';
-import { type Review, type Ruling, rulingOn, signIn } from '../../src/webhooks/protection.ts';
-import type { Env } from '../env.ts';
-import { answersOf } from '../project/answers.ts';
-import { isLocal, rootKeyOf } from '../settings.ts';
-import type { Deliveries } from '../stores/deliveries.ts';
-import { Errands } from '../stores/errands.ts';
-import type { Ledger } from '../stores/ledger.ts';
+import type { Delivery, Protection } from '../../../schemas/webhooks.ts';
+import { demand, messageOf } from '../../../src/problem.ts';
+import { hasPassed, later } from '../../../src/time.ts';
+import { checkGranted } from '../../../src/webhooks/admission.ts';
+import { type Review, type Ruling, rulingOn, signIn } from '../../../src/webhooks/protection.ts';
+import type { Env } from '../../env.ts';
+import { isLocal, rootKeyOf } from '../../settings.ts';
+import type { Answers } from '../answers.ts';
+import type { Ledger } from '../ledger.ts';
+import { Outbox } from '../outbox.ts';
+import type { Deliveries } from './deliveries.ts';
 
 /** GitHub fails the job by itself after this. */
 const GITHUB_WAITS = '30d';
@@ -17,22 +17,23 @@ type Task = Review & Pick<Delivery, 'number' | 'source' | 'at'>;
 
 /** The deployments that GitHub holds for the gate's answer. */
 export class Reviews {
-  readonly errands: Errands<Task>;
+  readonly outbox: Outbox<Task>;
 
   constructor(
     private readonly ledger: Ledger,
     private readonly env: Env,
+    private readonly answers: Answers,
     private readonly deliveries: Deliveries,
   ) {
-    this.errands = new Errands(ledger, 'review');
+    this.outbox = new Outbox(ledger, 'review');
   }
 
   add({ number, source, at }: Delivery, review: Review, now: number): void {
-    this.errands.add(`review_${number}`, { ...review, number, source, at }, now);
+    this.outbox.add(`review_${number}`, { ...review, number, source, at }, now);
   }
 
   dispatch(now: number): number | undefined {
-    return this.errands.dispatch(
+    return this.outbox.dispatch(
       ({ task }) =>
         this.#answer(task).catch((error) => {
           this.deliveries.settle(task.number, { fate: 'waiting', message: `the callback failed: ${messageOf(error)}` });
@@ -59,7 +60,7 @@ export class Reviews {
     if ('fault' in question) return { state: 'rejected', comment: question.fault };
     const now = Date.now();
     const release = this.ledger.releases.find(question.id);
-    const ruling = release && rulingOn(answersOf(this.ledger, this.env).gate(release.id, now, question.digest));
+    const ruling = release && rulingOn(this.answers.gate(release.id, now, question.digest));
     // The event that starts a release may arrive after the one that asks about it.
     if (ruling || !hasPassed(later(at, release ? GITHUB_WAITS : wait_for_release), now)) return ruling;
     return { state: 'rejected', comment: `the release ${question.id} is ${release ? 'still pending' : 'unknown'}` };

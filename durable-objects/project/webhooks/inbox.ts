@@ -1,22 +1,24 @@
-import type { Delivery, Source } from '../../schemas/webhooks.ts';
-import { sha256 } from '../../src/evidence/digest.ts';
-import { demand, isProblem, type ProblemCode } from '../../src/problem.ts';
-import { timeOf } from '../../src/time.ts';
-import { checkGranted } from '../../src/webhooks/admission.ts';
-import type { Submission } from '../../src/webhooks/fields.ts';
-import { type Intent, intentsOf } from '../../src/webhooks/intents.ts';
-import type { Arrival } from '../../src/webhooks/signatures.ts';
-import type { Env } from '../env.ts';
-import { Evaluations } from '../project/evaluations.ts';
-import { Deliveries } from '../stores/deliveries.ts';
-import type { Ledger } from '../stores/ledger.ts';
+import type { Delivery, Source } from '../../../schemas/webhooks.ts';
+import { sha256 } from '../../../src/evidence/digest.ts';
+import { demand, isProblem, type ProblemCode } from '../../../src/problem.ts';
+import { timeOf } from '../../../src/time.ts';
+import { checkGranted } from '../../../src/webhooks/admission.ts';
+import type { Submission } from '../../../src/webhooks/fields.ts';
+import { type Intent, intentsOf } from '../../../src/webhooks/intents.ts';
+import type { Arrival } from '../../../src/webhooks/signatures.ts';
+import type { Env } from '../../env.ts';
+import { RetryQueue } from '../../stores/retry-queue.ts';
+import type { Answers } from '../answers.ts';
+import { Evaluations } from '../evaluations.ts';
+import type { Ledger } from '../ledger.ts';
+import { Deliveries } from './deliveries.ts';
 import { Reviews } from './reviews.ts';
 
 const MOST_QUEUED = 1000;
 const QUEUE_MS = 10_000;
-const STRANGER_MS = 60_000;
+const UNSIGNED_MS = 60_000;
 
-type Outcome = Pick<Delivery, 'fate' | 'message' | 'release'> & { problem?: ProblemCode };
+type Handling = Pick<Delivery, 'fate' | 'message' | 'release'> & { problem?: ProblemCode };
 
 export interface Receipt {
   deliveries: Delivery[];
@@ -28,13 +30,17 @@ export interface Receipt {
 export class Inbox {
   readonly deliveries: Deliveries;
   readonly reviews: Reviews;
+  /** Submissions that met a fault that may pass, each with its delivery's number. */
+  readonly #queue: RetryQueue<Submission & { number: number }>;
 
   constructor(
     private readonly ledger: Ledger,
     private readonly env: Env,
+    answers: Answers,
   ) {
+    this.#queue = new RetryQueue(ledger.sql, 'submission');
     this.deliveries = new Deliveries(ledger.sql);
-    this.reviews = new Reviews(ledger, env, this.deliveries);
+    this.reviews = new Reviews(ledger, env, answers, this.deliveries);
   }
 
   source(name: string): Source {
@@ -52,12 +58,14 @@ export class Inbox {
     const receipt: Receipt = { deliveries: [] };
     for (const [position, intent] of intentsOf(source, this.ledger.currentSuite().body, arrival).entries()) {
       // Whoever replays a delivery can change an unsigned ID, but not its body.
-      const marks = [body, ...(signedId ? [sha256(signedId)] : [])].map((mark) => `${name}/${mark}/${position}`);
-      const { problem, ...outcome } = this.#outcomeOf(intent, this.deliveries.heeded(marks), now);
+      const keys = [body, ...(signedId ? [sha256(signedId)] : [])].map((key) => `${name}/${key}/${position}`);
+      const { problem, ...outcome } = this.#handle(intent, this.deliveries.findByKeys(keys), now);
       const told = { event: intent.event.slice(0, 100), ...outcome, message: outcome.message.slice(0, 2000) };
-      const queued = outcome.fate === 'queued' && intent.to === 'submit' ? intent.submission : undefined;
-      const delivery = this.deliveries.add({ at: timeOf(now), source: name, id, body, ...told }, queued);
-      if (['started', 'queued', 'waiting'].includes(outcome.fate)) this.deliveries.heed(marks, delivery.number);
+      const delivery = this.deliveries.add({ at: timeOf(now), source: name, id, body, ...told });
+      const { number } = delivery;
+      if (outcome.fate === 'queued' && intent.to === 'submit')
+        this.#queue.add(`submission_${number}`, { ...intent.submission, number }, now);
+      if (['started', 'queued', 'waiting'].includes(outcome.fate)) this.deliveries.noteKeys(keys, number);
       if (outcome.fate === 'waiting' && intent.to === 'review') this.reviews.add(delivery, intent.review, now);
       receipt.deliveries.push(delivery);
       receipt.problem ??= problem;
@@ -66,9 +74,9 @@ export class Inbox {
   }
 
   /** Anyone can send these, so a source keeps one, and rewrites it once a minute at most. */
-  noteStranger(name: string, message: string, now: number): void {
+  noteUnsigned(name: string, message: string, now: number): void {
     const last = this.ledger.kv.get<{ number: number; at: number }>(`stranger/${name}`);
-    if (last && now - last.at < STRANGER_MS) return;
+    if (last && now - last.at < UNSIGNED_MS) return;
     if (last) this.deliveries.remove(last.number);
     const { number } = this.deliveries.add({
       at: timeOf(now),
@@ -81,17 +89,18 @@ export class Inbox {
   }
 
   /** Tries the queued submissions again. Returns the milliseconds until the next try, if some are left. */
-  drain(now: number): number | undefined {
-    for (const { number, submission } of this.deliveries.queued()) {
-      const { fate, message } = this.#submit(submission, now);
+  submitQueued(now: number): number | undefined {
+    for (const { id, task } of this.#queue.due(now)) {
+      const { fate, message } = this.#submit(task, now);
       if (fate === 'queued') return QUEUE_MS;
-      this.deliveries.settle(number, { fate, message });
-      if (fate === 'refused') this.deliveries.unheed(number);
+      this.#queue.remove(id);
+      this.deliveries.settle(task.number, { fate, message });
+      if (fate === 'refused') this.deliveries.forgetKeys(task.number);
     }
     return undefined;
   }
 
-  #outcomeOf(intent: Intent, first: number | undefined, now: number): Outcome {
+  #handle(intent: Intent, first: number | undefined, now: number): Handling {
     const release = releaseOf(intent);
     if (first !== undefined) return { fate: 'duplicate', release, message: `it came before, as delivery ${first}` };
     switch (intent.to) {
@@ -103,14 +112,14 @@ export class Inbox {
         return { fate: 'waiting', release, message: 'GitHub has not been answered yet' };
       case 'submit': {
         const outcome = this.#submit(intent.submission, now);
-        const full = outcome.fate === 'queued' && this.deliveries.queued().length >= MOST_QUEUED;
+        const full = outcome.fate === 'queued' && this.#queue.due(now).length >= MOST_QUEUED;
         return { ...outcome, release, ...(full && { fate: 'refused', problem: 'unavailable' }) };
       }
     }
   }
 
   /** Most senders never try again, so a fault that may pass queues the release instead of losing it. */
-  #submit({ id, candidate }: Submission, now: number): Outcome {
+  #submit({ id, candidate }: Submission, now: number): Handling {
     try {
       const known = this.ledger.releases.find(id);
       new Evaluations(this.ledger, this.env).submit(id, candidate, now);

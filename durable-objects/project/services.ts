@@ -1,0 +1,23 @@
+import type { Env } from '../env.ts';
+import { isLocal } from '../settings.ts';
+import { Answers } from './answers.ts';
+import { Evaluations } from './evaluations.ts';
+import type { Ledger } from './ledger.ts';
+import { Notifier } from './notifier.ts';
+import { Inbox } from './webhooks/inbox.ts';
+
+/** The parts of one project object. They are made once, since some hold caches and count open requests. */
+export interface Services {
+  ledger: Ledger;
+  env: Env;
+  answers: Answers;
+  evaluations: Evaluations;
+  inbox: Inbox;
+  notifier: Notifier;
+}
+
+export function servicesFor(ledger: Ledger, env: Env): Services {
+  const answers = new Answers(ledger, isLocal(env));
+  const [inbox, notifier] = [new Inbox(ledger, env, answers), new Notifier(ledger, env, answers)];
+  return { ledger, env, answers, evaluations: new Evaluations(ledger, env), inbox, notifier };
+}

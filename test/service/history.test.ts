@@ -1,0 +1,155 @@
+// What a digest's history does to an approval, where the explorer in test/rule does not reach.
+import { afterAll, expect, test } from 'vitest';
+import { sendPush } from '../../src/cli/episodes/push.ts';
+import { Uploads } from '../../src/cli/uploads.ts';
+import { objectsOf } from '../../src/client/objects.ts';
+import { sha256 } from '../../src/evidence/digest.ts';
+import { RECORD } from '../../src/evidence/formats.ts';
+import { peek, readEnvelope } from '../../src/evidence/signed.ts';
+import { ATTACHED, CANDIDATE, episode, IMAGE, lines, POLICY, populationOf, times } from '../episodes/support.ts';
+import { corpusFiles, makeCases, rightVerdict } from '../support/corpus.ts';
+import { candidateOf, deploy, safetyGate } from '../support/deployment.ts';
+import { serve, serveClassifier } from '../support/servers.ts';
+
+const [deployment, classifier] = [await deploy(), await serveClassifier()];
+afterAll(() => deployment.stop());
+
+async function published(gates = [safetyGate(classifier)], suite = {}) {
+  const project = await deployment.project();
+  await project.publish({ ...suite, gates });
+  const revoke = (id) => project.run('revoke', 'object', id, '--reason', 'x');
+  const promote = (id) => project.client.call('promote', { id, body: { digest: candidateOf(id).digest } });
+  return { ...project, revoke, promote };
+}
+
+const events = times(10, (seed) => episode({ seed })).flat();
+const files = { policy: JSON.stringify(POLICY), population: populationOf(events) };
+const agentGate = (more = {}) => ({ name: 'agent', kind: 'episodes', files, sandbox_images: [IMAGE], ...more });
+const agent = { digest: `sha256:${CANDIDATE}`, version: 'v1', sandbox_image: IMAGE };
+
+async function push({ client, home }, text = lines(events), gate = 'agent') {
+  const uploads = new Uploads();
+  const contents = Object.entries({ events: [text], ...ATTACHED });
+  const stored = contents.map(([kind, [content]]) => [kind, [uploads.addBytes(Buffer.from(content))]]);
+  const pushed = { digest: agent.digest, gate, sandbox_image: IMAGE, files: Object.fromEntries(stored) };
+  return sendPush(client, await home.key('sandbox'), pushed, uploads);
+}
+
+test('a yes lists what it took on trust, at the gate, in the command and in its bundle', async () => {
+  const endpoints = { candidate: { url: classifier.url, path: 'stand-in' } };
+  const absent = { name: 'agent', kind: 'episodes', files: {}, not_applicable: 'it does not act' };
+  const project = await published([safetyGate(classifier, { endpoints, accept_unversioned: true }), absent]);
+  await project.release('r');
+  const expected = [
+    /^safety: .*stand-in/,
+    /^safety: .*unversioned/,
+    /^agent: .*not applicable \(it does not act\)/,
+    /local mode/,
+  ];
+  expect((await project.gate('r')).taken_on_trust).toEqual(expected.map((pattern) => expect.stringMatching(pattern)));
+  await project.run('export', 'r', '--out', 'bundle');
+  for (const args of [
+    ['gate', 'r'],
+    ['verify', 'bundle', '--root', 'root.pub.pem', '--local'],
+  ]) {
+    expect((await project.run(...args)).stdout).toContain('taken on trust: safety: it was measured on a stand-in');
+  }
+});
+
+test('of two digests that are submitted at once under one version, only one is approved', async () => {
+  const project = await published();
+  const both = await Promise.all(['a', 'b'].map((id) => project.release(id, candidateOf(id, 'v1'))));
+  expect(both.map(({ state }) => state).sort()).toEqual(['approved', 'invalid']);
+  expect(both.find(({ state }) => state === 'invalid').next.command).toContain('--version NEW-VERSION');
+  await project.publish({ gates: [safetyGate(classifier, { accept_unversioned: true })] });
+  expect((await project.release('c', candidateOf('c', 'v1'))).state).toBe('approved');
+});
+
+test('a version stays free if nothing answered under it', async () => {
+  const absent = await serveClassifier();
+  absent.reports = () => 'v0';
+  const project = await published([safetyGate(absent, { limits: { deadline: '1s' } })]);
+  expect((await project.release('mistyped', candidateOf('mistyped', 'v1'))).state).toBe('error');
+  absent.reports = (version) => version;
+  await project.publish({ gates: [safetyGate(absent)] });
+  expect((await project.release('r', candidateOf('r', 'v1'))).state).toBe('approved');
+});
+
+test('revoking a chunk of answers, or a pushed file, ends the approval and names a way out', async () => {
+  const project = await published([safetyGate(classifier), agentGate()]);
+  await push(project);
+  const { gates } = await project.release('r', agent);
+  const { chunks } = peek(RECORD, await readEnvelope(objectsOf(project.client), gates[0].record));
+  await project.revoke(chunks[0].sha256);
+  expect((await project.retry('r')).next.command).toBe('lockgate waive r --fresh-start --gate safety --reason TEXT');
+  expect((await project.run('waive', 'r', '--fresh-start', '--gate', 'safety', '--reason', 'x', '--wait')).exit).toBe(
+    0,
+  );
+  await project.revoke(sha256(lines(events)));
+  expect((await project.gate('r')).state).toBe('revoked');
+  expect((await project.retry('r')).next.command).toContain('--fresh-start --gate agent');
+});
+
+test('revoking the release in production leaves its fix approved, even while the fix is being measured', async () => {
+  const slow = await serveClassifier();
+  const project = await published([safetyGate(slow)]);
+  await project.release('leaky');
+  await project.promote('leaky');
+  let revoking: Promise<unknown>;
+  slow.verdict = async (prompt) => {
+    revoking ??= project.run('revoke', 'release', 'leaky', '--reason', 'x');
+    return revoking.then(() => rightVerdict(prompt));
+  };
+  expect((await project.release('fix')).state).toBe('approved');
+});
+
+test('a push that a rerun job repeats ends no approval, and one under a gate that only seems to remain is not lost', async () => {
+  const project = await published([agentGate()]);
+  await push(project);
+  await project.release('r', agent);
+  await push(project);
+  expect((await project.gate('r')).status).toBe(200);
+
+  await push(project, lines(times(10, (seed) => episode({ seed, steps: [{ violations: ['crash'] }] })).flat()));
+  const decoy = { name: 'agent', kind: 'episodes', files: {}, not_applicable: 'moved' };
+  await project.publish({ gates: [decoy, agentGate({ name: 'conduct' })] });
+  expect((await project.retry('r')).state).toBe('failed');
+});
+
+test('production that is read back as another version starts the rollback window', async () => {
+  let runs = 'r';
+  const url = await serve(() => ({ classifier_version: runs, verdict: 'allow' }));
+  const endpoints = {
+    candidate: { url: classifier.url, path: 'production' },
+    production: { url: `${url}/`, path: 'production' },
+  };
+  const suite = { rollback_window: '1ms', production: { check_every: '200ms', grace: '1ms' } };
+  const project = await published([safetyGate(classifier, { endpoints })], suite);
+  await project.release('r');
+  await project.promote('r');
+  await project.publish({ ...suite, freshness: '1ms', gates: [safetyGate(classifier, { endpoints })] });
+  expect(await project.gate('r')).toMatchObject({ status: 200, basis: 'rollback' });
+  runs = 'other';
+  await expect.poll(async () => (await project.gate('r')).state, { timeout: 30_000 }).toBe('expired');
+});
+
+test('a spot check that cannot run shows its cause, ends at the deadline, and can be retried', async () => {
+  const moving = await serveClassifier();
+  moving.reports = (version) => (moving.prompts.length > makeCases().length ? 'next' : version);
+  const project = await published([safetyGate(moving, { spot_check: { calls: 5 }, limits: { deadline: '8s' } })]);
+  const released = project.release('r');
+  await expect.poll(async () => (await project.gate('r')).reasons?.join(), { timeout: 30_000 }).toMatch(/spot check/);
+  expect(await released).toMatchObject({ state: 'error', next: { command: 'lockgate retry r' } });
+  expect((await project.run('export', 'r', '--out', 'bundle')).exit).toBe(0);
+  moving.reports = (version) => version;
+  expect((await project.retry('r')).state).toBe('approved');
+});
+
+test('retries that make no call leave the decision as small as it was', { timeout: 300_000 }, async () => {
+  const project = await published([safetyGate(classifier, { files: corpusFiles(makeCases({ locales: ['en-US'] })) })]);
+  await project.release('r');
+  for (let retries = 0; retries < Number(process.env.RETRIES ?? 26); retries++) await project.retry('r');
+  const { state, attempts } = await project.client.call('getDecision', { id: 'r' });
+  // The first, the first and last of those that repeat it, and the twenty latest.
+  expect([state, attempts.length]).toEqual(['approved', 23]);
+});
