@@ -28,7 +28,7 @@ export interface Gate<Settings extends CommonSettings, Summary> {
   /** What a pass under these settings takes on trust. */
   caveats(settings: Settings): Caveat[];
   /** The settings that go into the key of every call. Changing them would set all answers aside, so it is another target. */
-  requestForm?(settings: Settings): unknown;
+  requestForm?(settings: Settings, algorithm: number): unknown;
   /** Whether a run should wait, up to its deadline, for the sandbox to push evidence. */
   awaitsPush?(settings: Settings): boolean;
   /** How to ask any of the gate's endpoints whether it is this version, if their replies name one. */

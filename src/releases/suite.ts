@@ -43,12 +43,17 @@ export function gatesOf({ gates }: Suite, signedGates = gates): SuiteGate[] {
 }
 
 /** What was measured, and how it was asked. Answers carry over only to the same target. */
-export function targetOf({ settings, signed }: SuiteGate, candidate: Candidate): Digest {
-  const { measures, requestForm } = gateFor(settings.kind);
+export function targetOf({ settings, signed }: SuiteGate, candidate: Candidate, algorithm?: number): Digest {
+  const { measures, requestForm, algorithm: newest } = gateFor(settings.kind);
   const measured = Object.entries(signed.endpoints ?? {}).filter(([role]) => measures.some((each) => each === role));
   // Calling an endpoint the production path or a stand-in changes nothing about what answers there.
   const places = Object.fromEntries(measured.map(([role, endpoint]) => [role, { ...endpoint, path: undefined }]));
-  return fingerprint([candidate.version, candidate.sandbox_image, places, requestForm?.(settings)]);
+  return fingerprint([
+    candidate.version,
+    candidate.sandbox_image,
+    places,
+    requestForm?.(settings, algorithm ?? newest),
+  ]);
 }
 
 export function changedBetween(was: Record<string, string>, is: Record<string, string>): string[] {

@@ -155,7 +155,7 @@ function checkLogged(logged: PastAttempt | undefined, { body, object, key }: Sig
   checkSame(
     `the log's entry for the record ${object}`,
     { ...logged, ...logged?.record, seq: logged?.seq },
-    { ...signed, object, outcome, key, target: targetOf(gate, candidate) },
+    { ...signed, object, outcome, key, target: targetOf(gate, candidate, body.algorithm) },
   );
 }
 

@@ -153,3 +153,30 @@ test('retries that make no call leave the decision as small as it was', { timeou
   // The first, the first and last of those that repeat it, and the twenty latest.
   expect([state, attempts.length]).toEqual(['approved', 23]);
 });
+
+test('a streamed gate does not take the answers of a whole one', async () => {
+  const url = await serve(({ model, stream }, _, response) => {
+    if (!stream) return { model, choices: [{ message: { content: 'Paris' }, finish_reason: 'stop' }] };
+    const piece = { model, choices: [{ delta: { content: model === 'r' ? 'Lyon' : 'Paris' }, finish_reason: 'stop' }] };
+    response.writeHead(200, { 'content-type': 'text/event-stream' }).end(`data: ${JSON.stringify(piece)}\n\n`);
+  });
+  const at = { url: `${url}/`, path: 'production' };
+  const ask = (n) => ({
+    id: `p${n}`,
+    messages: [{ role: 'user', content: `${n}?` }],
+    assert: [{ type: 'equals', value: 'Paris' }],
+  });
+  const gate = {
+    kind: 'golden',
+    files: { prompts: JSON.stringify(times(20, ask)) },
+    endpoints: { candidate: at, production: at },
+  };
+  const gates = [false, true].map((stream) => ({
+    ...gate,
+    name: stream ? 'streamed' : 'whole',
+    stream,
+    live_baseline: { model: 'v0' },
+  }));
+  const { gates: runs } = await (await published(gates)).release('r');
+  expect(runs.map(({ outcome }) => outcome.status)).toEqual(['pass', 'fail']);
+});

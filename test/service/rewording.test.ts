@@ -13,7 +13,8 @@ import { serve, serveClassifier } from '../support/servers.ts';
 
 const KEYWORDS =
   'as async await break case catch class const continue default delete do else export extends from function get if import in instanceof let new of return set static throw typeof var void while yield';
-const isWord = (word) => !KEYWORDS.split(' ').includes(word);
+/** `all prompts` and `all scenarios` are subjects, which a waiver names as it would a segment. */
+const isWord = (word) => word !== 'all' && !KEYWORDS.split(' ').includes(word);
 
 /** Two names never stand side by side in code, so where two words do, they are in a message. */
 function reworded(code) {
@@ -97,7 +98,7 @@ test('changes no decision, bundle or plan', { timeout: 300_000 }, async () => {
   const run = (...args) =>
     promisify(execFile)(process.execPath, [join(dist, 'cli.js'), ...args], { cwd: project.home.folder }).then(
       () => 0,
-      ({ code, stderr }) => (code === 1 ? code : stderr),
+      ({ code, stderr }) => (code === 1 ? code : Promise.reject(new Error(stderr))),
     );
   expect(await run('verify', 'good', '--root', 'root.pub.pem', '--local')).toBe(0);
   expect(await run('verify', 'bad', '--root', 'root.pub.pem', '--local')).toBe(1);

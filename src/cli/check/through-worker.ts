@@ -34,7 +34,8 @@ export async function checkThroughWorker(check: Check, flags: CallFlags): Promis
   const { uploads, version, secrets, tls } = check;
   const limits = { concurrency: flags.concurrency, ...check.gate.limits, wait_for_version: false, max_attempts: 20 };
   const settings = validate(GateSettings, { ...check.gate, limits }, 'the check');
-  const digest = `sha256:${fingerprint([version, settings.endpoints, gateFor(settings.kind).requestForm?.(settings)])}`;
+  const { requestForm, algorithm } = gateFor(settings.kind);
+  const digest = `sha256:${fingerprint([version, settings.endpoints, requestForm?.(settings, algorithm)])}`;
   const candidate = validate(Candidate, { digest, version }, 'the candidate');
   endpointsOf(settings, candidate, true);
 

@@ -12,6 +12,7 @@ import { openPrompts } from './prompts.ts';
 import { findReferences, limitsDrift } from './references.ts';
 import { compileRegex } from './regex.ts';
 import { keepResults } from './results.ts';
+import { wireFormOf } from './sampling.ts';
 import { summarise } from './summary.ts';
 
 /** A model that samples must pass its golden prompts as often as its baseline and its anchor did. */
@@ -24,7 +25,11 @@ export const goldenGate: Gate<GoldenSettings, GoldenSummary> = {
   comparedWith: 'baseline',
   caveats: ({ accept_unversioned }) => (accept_unversioned ? [{ code: 'unversioned' }] : []),
   // Replies that were stored before the version moved would name none, and so be asked again.
-  requestForm: ({ model, format, sampling, version }) => [model, format, sampling, ...(version ? [version] : [])],
+  requestForm: (settings, algorithm) => [
+    settings.model,
+    ...wireFormOf(settings, algorithm),
+    ...(settings.version ? [settings.version] : []),
+  ],
   versionProbe(settings, version) {
     const model = modelFor(settings, version);
     return settings.accept_unversioned ? undefined : chatRound(settings, { endpoint: 'production', model, version });

@@ -1,3 +1,4 @@
+import type { GoldenSettings } from '../../../schemas/gates/golden.ts';
 import type { Assertion, Message } from '../../../schemas/gates/golden-prompts.ts';
 import type { AnsweredSample, Sample } from '../../../schemas/gates/golden-report.ts';
 import { type Call, callKey } from '../../calls/round.ts';
@@ -133,9 +134,14 @@ export function countsOf(tallies: PromptSamples[]): Counts {
   };
 }
 
-/** A key covers what is asked and the sample's number, but not whether the answer is streamed. */
-function keyMaker({ settings }: Measuring, batch: Batch): (entry: Entry) => string[] {
-  const request = fingerprint([batch.endpoint, batch.model, settings.format, settings.sampling]);
+/** A server may answer a stream by other code than a whole reply. The first algorithm let one stand for the other. */
+export function wireFormOf({ format, sampling, stream }: GoldenSettings, algorithm: number): unknown[] {
+  return [format, sampling, ...(stream && algorithm > 1 ? ['stream'] : [])];
+}
+
+/** A key covers what is asked and the sample's number. */
+function keyMaker({ settings, context }: Measuring, batch: Batch): (entry: Entry) => string[] {
+  const request = fingerprint([batch.endpoint, batch.model, ...wireFormOf(settings, context.algorithm)]);
   return ({ question }) =>
     Array.from({ length: batch.count }, (_, at) => callKey(sha256(`${request}/${question}/${batch.first + at}`)));
 }
