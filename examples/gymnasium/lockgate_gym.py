@@ -6,6 +6,7 @@ import hmac
 import json
 import os
 import platform
+import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -43,7 +44,8 @@ class RecordEvents(gym.Wrapper):
     def reset(self, *, seed: int, options=None):
         observation, info = self.env.reset(seed=seed, options=options)
         self.events, self.steps, self.state = [], 0, fingerprint(observation)
-        self._emit("start", seed=seed, **self.start)
+        # A seeded run gives the same bytes again, and bytes that were pushed before keep their first date.
+        self._emit("start", seed=seed, run_id=uuid.uuid4().hex, **self.start)
         return observation, info
 
     def step(self, action):
