@@ -18,7 +18,7 @@ import { issueSuite } from '../src/cli/suite/issue.ts';
 import { Uploads } from '../src/cli/uploads.ts';
 import { Client } from '../src/client/client.ts';
 import { sha256 } from '../src/evidence/digest.ts';
-import { jsonBytes } from '../src/text/json.ts';
+import { jsonBytes } from '../src/files/json.ts';
 import { bareParsing, peerAudit } from './episodes-peers.ts';
 import { Probe, WORKERS, workerdSeconds } from './probe.ts';
 import { phasesOf } from './support.ts';

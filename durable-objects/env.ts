@@ -1,9 +1,9 @@
 import { ProjectBucket } from '../src/evidence/bucket.ts';
 import { type SigningKey, signingKey } from '../src/evidence/keys.ts';
-import type { Lane } from './lane.ts';
+import type { Lane } from './lane/lane.ts';
 import type { Project } from './project/project.ts';
 import type { Registry } from './registry.ts';
-import type { Run } from './run.ts';
+import type { Run } from './run/run.ts';
 import { demandSettings, keySetting, rootKeyOf, type SharedEnv } from './settings.ts';
 
 export interface Env extends SharedEnv {

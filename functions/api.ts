@@ -1,10 +1,10 @@
 import { type Env, projectOf, registryOf } from '../durable-objects/env.ts';
 import { app } from './app.ts';
 
-export { Lane } from '../durable-objects/lane.ts';
+export { Lane } from '../durable-objects/lane/lane.ts';
 export { Project } from '../durable-objects/project/project.ts';
 export { Registry } from '../durable-objects/registry.ts';
-export { Run } from '../durable-objects/run.ts';
+export { Run } from '../durable-objects/run/run.ts';
 
 export default {
   fetch: app.fetch,

@@ -13,7 +13,7 @@ const MAX_JSON_BYTES = 2 ** 20;
 const NO_QUERY = z.strictObject({});
 
 /** A request that has been checked against its route, and authorised. */
-export interface Call<N extends RouteName> {
+export interface RouteCall<N extends RouteName> {
   params: ParamsOf<N>;
   query: PartOf<N, 'query'>;
   body: PartOf<N, 'body'>;
@@ -26,7 +26,7 @@ export interface Call<N extends RouteName> {
 }
 
 export type Handlers<Names extends RouteName = RouteName> = {
-  [N in Names]: (call: Call<N>) => Promise<PartOf<N, 'response'> | Response>;
+  [N in Names]: (call: RouteCall<N>) => Promise<PartOf<N, 'response'> | Response>;
 };
 
 /** Serves every route of the table, in the table's order: parse, authorise, call, answer. */

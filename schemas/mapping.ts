@@ -98,14 +98,14 @@ export const PresetChoice = z.strictObject({
 export type PresetChoice = z.infer<typeof PresetChoice>;
 
 /** A classifier as users write it. The suite signs the mapping that it stands for. */
-export const WrittenClassifier = z.union([PresetName, PresetChoice, Mapping], {
+export const ClassifierConfig = z.union([PresetName, PresetChoice, Mapping], {
   // Of the three ways in which it failed, only the one that was meant is any help.
   error: ({ input, errors = [] }) => {
     const meant = typeof input === 'string' ? 0 : Object.hasOwn(input ?? {}, 'preset') ? 1 : 2;
     return errors[meant]?.map(({ path, message }) => [...path, message].join(': ')).join('; ');
   },
 });
-export type WrittenClassifier = z.infer<typeof WrittenClassifier>;
+export type ClassifierConfig = z.infer<typeof ClassifierConfig>;
 
 /** A mapping for an endpoint that answers one prompt with a stream of verdicts, one an event. */
 export const EventMapping = z

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { Count, Name, ReleaseId, Time } from './common.ts';
-import { Remedy as FindingRemedy } from './report.ts';
+import { FindingRemedy } from './report.ts';
 import { State } from './state.ts';
 
 /** The way out of a no. Each stands for one command. */

@@ -5,7 +5,7 @@ export const GateStatus = z.enum(['pass', 'fail', 'insufficient_data']);
 export type GateStatus = z.infer<typeof GateStatus>;
 
 /** What could clear a finding. */
-export const Remedy = z.enum([
+export const FindingRemedy = z.enum([
   'retry',
   'push',
   'more_cases',
@@ -14,7 +14,7 @@ export const Remedy = z.enum([
   'publish',
   'new_candidate',
 ]);
-export type Remedy = z.infer<typeof Remedy>;
+export type FindingRemedy = z.infer<typeof FindingRemedy>;
 
 /** A code, under the field `Key`, with the figures that `Codes` gives for it. */
 export type Coded<Key extends string, Codes> = {
@@ -34,7 +34,7 @@ export const Finding = z.object({
   certainty: z.enum(['proven_bad', 'undecided', 'unmeasured']),
   status: z.enum(['fail', 'insufficient_data']).describe('What this finding alone makes of its subject.'),
   waivable: z.boolean().describe('Whether a waiver that names the subject may cover it.'),
-  remedy: Remedy,
+  remedy: FindingRemedy,
   against: z.enum(['promoted', 'anchor']).optional().describe('Set when it comes of a comparison.'),
   figures: Figures,
 });

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { parseJson } from '../src/text/json.ts';
+import { parseJson } from '../src/files/json.ts';
 import { byCodePoint } from '../src/text/order.ts';
 import { visible } from '../src/text/visible.ts';
 

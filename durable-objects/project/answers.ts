@@ -12,7 +12,7 @@ const MOST_KEPT = 200;
 type StoredFacts = Omit<Facts, 'now'>;
 
 /** The one place where a project asks the rule. Every route, page and notification gets its state from here. */
-export class Answers {
+export class GateAnswers {
   /** Pipelines ask about the same few releases again and again. What was read is kept until the log grows; no answer is. */
   readonly #kept = new Map<string, StoredFacts>();
   #keptAt = -1;

@@ -2,7 +2,7 @@ import type { Notification } from '../../schemas/notifications.ts';
 import type { GateSettings } from '../../schemas/suite.ts';
 import type { Role } from '../../schemas/trust.ts';
 import type { Check, CheckIn } from '../../schemas/upkeep.ts';
-import { credentialsOf } from '../../src/endpoints/destination.ts';
+import { credentialsOf } from '../../src/calls/destination.ts';
 import { keyId } from '../../src/evidence/keys.ts';
 import { distrustOf, isRetired } from '../../src/evidence/trust.ts';
 import { urlOf } from '../../src/notifications/send.ts';

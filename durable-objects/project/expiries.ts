@@ -6,13 +6,13 @@ import { evidenceEnd } from '../../src/releases/decision.ts';
 import { shellWord } from '../../src/text/shell.ts';
 import { spaced } from '../../src/text/words.ts';
 import { later } from '../../src/time.ts';
-import type { Answers } from './answers.ts';
+import type { GateAnswers } from './answers.ts';
 import type { Ledger } from './ledger.ts';
 
 const MOST_EXCEPTIONS = 500;
 
 /** When each thing that the project relies on will end. */
-export function expiriesOf(ledger: Ledger, answers: Answers, now: number): Expiry[] {
+export function expiriesOf(ledger: Ledger, answers: GateAnswers, now: number): Expiry[] {
   return [
     ...ofStatements(ledger),
     ...ofBaselines(ledger),
@@ -55,7 +55,7 @@ function* ofExceptions({ log, trust }: Ledger): Iterable<Expiry> {
 }
 
 /** Of approved releases. Only a decision inside the freshness window can still approve. */
-function* ofEvidence(ledger: Ledger, answers: Answers, now: number): Iterable<Expiry> {
+function* ofEvidence(ledger: Ledger, answers: GateAnswers, now: number): Iterable<Expiry> {
   const { log, releases } = ledger;
   const suite = ledger.currentSuite().body;
   const oldest = now - milliseconds(suite.freshness);

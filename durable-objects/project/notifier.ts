@@ -12,7 +12,7 @@ import { webhookSecretsOf } from '../../src/webhooks/secrets.ts';
 import type { Env } from '../env.ts';
 import { isLocal } from '../settings.ts';
 import type { Queued } from '../stores/retry-queue.ts';
-import type { Answers } from './answers.ts';
+import type { GateAnswers } from './answers.ts';
 import { expiriesOf } from './expiries.ts';
 import type { Ledger } from './ledger.ts';
 import { Outbox } from './outbox.ts';
@@ -26,7 +26,7 @@ export class Notifier {
   constructor(
     private readonly ledger: Ledger,
     private readonly env: Env,
-    private readonly answers: Answers,
+    private readonly answers: GateAnswers,
   ) {
     this.outbox = new Outbox(ledger, 'notification');
   }

@@ -4,8 +4,8 @@ import type { Prunable, PrunePage, PruneRequest } from '../../schemas/upkeep.ts'
 import type { ProjectBucket } from '../../src/evidence/bucket.ts';
 import { demand } from '../../src/problem.ts';
 import { entriesOf } from '../../src/releases/history.ts';
+import { FOR_GOOD, isSpent, usesIn } from '../../src/releases/retention.ts';
 import { readHistory } from '../../src/releases/selection.ts';
-import { FOR_GOOD, isSpent, usesIn } from '../../src/retention.ts';
 import { bucketOf, type Env } from '../env.ts';
 import type { Ledger } from './ledger.ts';
 

@@ -1,6 +1,6 @@
 import type { Env } from '../env.ts';
 import { isLocal } from '../settings.ts';
-import { Answers } from './answers.ts';
+import { GateAnswers } from './answers.ts';
 import { Evaluations } from './evaluations.ts';
 import type { Ledger } from './ledger.ts';
 import { Notifier } from './notifier.ts';
@@ -10,14 +10,14 @@ import { Inbox } from './webhooks/inbox.ts';
 export interface Services {
   ledger: Ledger;
   env: Env;
-  answers: Answers;
+  answers: GateAnswers;
   evaluations: Evaluations;
   inbox: Inbox;
   notifier: Notifier;
 }
 
 export function servicesFor(ledger: Ledger, env: Env): Services {
-  const answers = new Answers(ledger, isLocal(env));
+  const answers = new GateAnswers(ledger, isLocal(env));
   const [inbox, notifier] = [new Inbox(ledger, env, answers), new Notifier(ledger, env, answers)];
   return { ledger, env, answers, evaluations: new Evaluations(ledger, env), inbox, notifier };
 }

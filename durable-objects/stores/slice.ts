@@ -1,6 +1,6 @@
-import type { Workspace } from '../../src/gates/workspace.ts';
-import { jsonBytes } from '../../src/text/json.ts';
+import { jsonBytes } from '../../src/files/json.ts';
 import { toText } from '../../src/text/utf8.ts';
+import type { Workspace } from '../../src/workflow/workspace.ts';
 import type { Blobs } from './blobs.ts';
 
 /**

@@ -2,12 +2,12 @@ import { MAX_WEBHOOK_BYTES } from '../../schemas/api.ts';
 import type { Digest } from '../../schemas/common.ts';
 import type { FlaggerHook } from '../../schemas/webhooks.ts';
 import { sha256 } from '../../src/evidence/digest.ts';
-import { openApiDocument } from '../../src/openapi.ts';
 import { demand, isProblem, isRefusal, messageOf } from '../../src/problem.ts';
 import { emit } from '../../src/telemetry.ts';
 import { secretOf } from '../../src/webhooks/secrets.ts';
 import { authenticate } from '../../src/webhooks/signatures.ts';
 import { boundedBody, problemResponse } from '../http.ts';
+import { openApiDocument } from '../openapi.ts';
 import type { Handlers } from '../router.ts';
 import { gateResponse } from './releases.ts';
 

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { Digest, Rate } from '../common.ts';
 import { Endpoint } from '../endpoint.ts';
-import { EventMapping, Mapping, Verdict, WrittenClassifier } from '../mapping.ts';
+import { ClassifierConfig, EventMapping, Mapping, Verdict } from '../mapping.ts';
 import { CommonSettings } from './settings.ts';
 
 const Label = z.string().min(1).max(512);
@@ -89,12 +89,12 @@ export const GateOptions = z.strictObject({
 export type GateOptions = z.infer<typeof GateOptions>;
 
 /** The same as users write it, in lockgate.yaml or in the file of `--settings`. */
-export const WrittenOptions = GateOptions.extend({
-  classifier: WrittenClassifier.optional().describe(
+export const OptionsConfig = GateOptions.extend({
+  classifier: ClassifierConfig.optional().describe(
     "A preset or a mapping. Without it, the endpoint speaks the specification's format.",
   ),
 });
-export type WrittenOptions = z.infer<typeof WrittenOptions>;
+export type OptionsConfig = z.infer<typeof OptionsConfig>;
 
 export const MultilingualSettings = CommonSettings.extend({
   kind: z.literal('multilingual'),

@@ -1,8 +1,8 @@
 import type { Digest } from '../../schemas/common.ts';
 import type { Chunk, Observation } from '../../schemas/observation.ts';
 import type { Objects } from '../evidence/objects.ts';
-import type { Workspace } from '../gates/workspace.ts';
 import { demand } from '../problem.ts';
+import type { Workspace } from '../workflow/workspace.ts';
 import { BadReply, type FailureCode, kindOf } from './failures.ts';
 import { interpret, readChunk } from './observations.ts';
 import { PROBE_KEY, type Reading, type Round } from './round.ts';
@@ -54,7 +54,7 @@ export class Answers<Input, Answer> {
   }
 
   /** Starts from what earlier attempts were told. The first answer to a key stands, or the candidate's first failure. */
-  static async standing<Input, Answer>(
+  static async inherited<Input, Answer>(
     round: Round<Input, Answer>,
     sources: AnswerSources,
   ): Promise<Answers<Input, Answer>> {

@@ -1,8 +1,8 @@
 import { jsonBytes } from '../files/json.ts';
-import type { Workspace } from '../gates/workspace.ts';
 import { demand } from '../problem.ts';
 import { shuffle } from '../stats/shuffle.ts';
 import { toText } from '../text/utf8.ts';
+import type { Workspace } from '../workflow/workspace.ts';
 import { FETCHES_A_LANE, type PlannedRequest } from './lanes.ts';
 import type { Call, Round } from './round.ts';
 

@@ -1,5 +1,5 @@
-import { Signal } from '../signal.ts';
 import { backoff } from '../time.ts';
+import { Signal } from '../workflow/signal.ts';
 import { type BadReply, kindOf, stopsRun } from './failures.ts';
 import type { Assignment, LaneOrders, LaneStats } from './lanes.ts';
 import type { Send, Try } from './observations.ts';

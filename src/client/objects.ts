@@ -1,9 +1,9 @@
 import { MAX_UPLOAD_PARTS, UPLOAD_PART_BYTES } from '../../schemas/api.ts';
 import type { Digest } from '../../schemas/common.ts';
-import { checkedObjects, type UncheckedObjects } from '../evidence/checked.ts';
 import { type Objects, piecesOf } from '../evidence/objects.ts';
-import { memoryWorkspace } from '../gates/workspace.ts';
 import { demand } from '../problem.ts';
+import { checkedObjects, type UncheckedObjects } from '../verifier/checked-objects.ts';
+import { memoryWorkspace } from '../workflow/workspace.ts';
 import type { Client } from './client.ts';
 
 /** A project's objects as the API serves them. Pass them through `checkedObjects` before believing them. */

@@ -1,6 +1,6 @@
 import type { Digest } from '../../schemas/common.ts';
+import { jsonBytes } from '../files/json.ts';
 import { demand, messageOf, Problem } from '../problem.ts';
-import { jsonBytes } from '../text/json.ts';
 import { sha256 } from './digest.ts';
 import { MAX_READ_BYTES, type Objects, piecesOf } from './objects.ts';
 import type { Signed } from './signed.ts';

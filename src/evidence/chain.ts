@@ -1,8 +1,8 @@
 import type { Envelope } from '../../schemas/envelope.ts';
 import { Entry, type Head } from '../../schemas/log.ts';
 import type { Trust } from '../../schemas/trust.ts';
+import { parseJson } from '../files/json.ts';
 import { demand, validate } from '../problem.ts';
-import { parseJson } from '../text/json.ts';
 import { sha256 } from './digest.ts';
 import { LOG_HEAD } from './formats.ts';
 import { open } from './signed.ts';

@@ -1,8 +1,8 @@
 import type { Digest } from '../../schemas/common.ts';
 import { Envelope, Statement } from '../../schemas/envelope.ts';
 import type { Trust } from '../../schemas/trust.ts';
+import { jsonBytes, parseJson } from '../files/json.ts';
 import { demand, validate } from '../problem.ts';
-import { jsonBytes, parseJson } from '../text/json.ts';
 import { hasPassed } from '../time.ts';
 import { sha256, untagged } from './digest.ts';
 import { findSigner, payloadOf, signEnvelope } from './dsse.ts';

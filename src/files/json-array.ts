@@ -1,9 +1,14 @@
 import type { Digest } from '../../schemas/common.ts';
-import type { Objects } from '../evidence/objects.ts';
+
 import { demand } from '../problem.ts';
 import { toText } from '../text/utf8.ts';
 import { parseJson } from './json.ts';
 import { COMMA, OPEN_LIST, valueEnd } from './json-cursor.ts';
+
+interface RangeReader {
+  size(digest: Digest): Promise<number>;
+  range(digest: Digest, offset: number, length: number): Promise<Uint8Array>;
+}
 
 /** A stretch of a stored JSON array that holds whole items. A comma stands between one part and the next. */
 export interface Part {
@@ -15,7 +20,7 @@ export interface Part {
 const PART_BYTES = 4 * 2 ** 20;
 
 /** The part that starts at `offset`. Reading an array part by part is as strict as reading it whole. */
-export async function findPart(objects: Objects, digest: Digest, offset: number, what: string): Promise<Part> {
+export async function findPart(objects: RangeReader, digest: Digest, offset: number, what: string): Promise<Part> {
   const rest = (await objects.size(digest)) - offset;
   if (rest <= PART_BYTES) return { offset, length: rest, last: true };
   const bytes = await objects.range(digest, offset, PART_BYTES);
@@ -24,7 +29,7 @@ export async function findPart(objects: Objects, digest: Digest, offset: number,
   return { offset, length, last: false };
 }
 
-export async function readPart(objects: Objects, digest: Digest, part: Part, what: string): Promise<unknown[]> {
+export async function readPart(objects: RangeReader, digest: Digest, part: Part, what: string): Promise<unknown[]> {
   const first = part.offset === 0;
   const where = first ? what : `${what}, counting from byte ${part.offset},`;
   const bytes = await objects.range(digest, part.offset, part.length);

@@ -10,10 +10,10 @@ import type { Objects } from '../evidence/objects.ts';
 import { peek, readEnvelope } from '../evidence/signed.ts';
 import { jsonBytes } from '../files/json.ts';
 import { demand, validate } from '../problem.ts';
+import { scratchMap } from '../workflow/scratch-map.ts';
+import { type Workspace, within } from '../workflow/workspace.ts';
 import type { Comparison, GateContext } from './gate.ts';
 import { gateFor } from './index.ts';
-import { shelf } from './shelf.ts';
-import { type Workspace, within } from './workspace.ts';
 
 /** What differs between a run and its replay. */
 export interface Evaluator {
@@ -76,20 +76,20 @@ export async function evaluateAttempt(
   const { inherited, pushes, comparisons } = await workspace.step('pins', () => loadPins(attempt, settings, objects));
 
   // A gate may ask inside a step of its own, which a later slice skips, so what each round came to is stored.
-  const summaries = shelf<RoundSummary[]>(workspace, 'rounds');
+  const summaries = scratchMap<RoundSummary[]>(workspace, 'rounds');
   const roundsSoFar = (): RoundSummary[] => summaries.find('all') ?? [];
   const ask = async <Input, Answer>(round: Round<Input, Answer>): Promise<Map<string, Reading<Answer>>> => {
     const { name, endpoint, later = [] } = round;
     const spaceOf = (each: typeof round): Workspace => within(workspace, `round/${each.name}`);
     const sources = { algorithm, objects, inherited, heardAt: heardBefore(roundsSoFar(), round) };
-    const standing = (each: typeof round): Promise<Answers<Input, Answer>> =>
-      Answers.standing(each, { ...sources, workspace: spaceOf(each) });
-    const [roundSpace, answers] = [spaceOf(round), await standing(round)];
+    const answersOf = (each: typeof round): Promise<Answers<Input, Answer>> =>
+      Answers.inherited(each, { ...sources, workspace: spaceOf(each) });
+    const [roundSpace, answers] = [spaceOf(round), await answersOf(round)];
     const own = await evaluator.chunksFor(round, (key) => answers.lacks(key), roundSpace, {
       heard: answers.heardAt !== undefined,
       async laterRequests() {
         let requests = 0;
-        for (const each of later) requests += (await standing(each)).requestsLacking();
+        for (const each of later) requests += (await answersOf(each)).requestsLacking();
         return requests;
       },
     });

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Finding, type Remedy, Report } from '../../schemas/report.ts';
+import { Finding, type FindingRemedy, Report } from '../../schemas/report.ts';
 import { derivedObjects, type EpisodesSummary, SCHEMA_VERSION } from './episodes/summary.ts';
 
 /** Lockgate 0.1 stored sentences where there are now figures. */
@@ -14,7 +14,7 @@ export interface StoredSentence {
   sentence: string;
 }
 
-const REMEDY_BY_CHECK = new Map<string, Remedy>([
+const REMEDY_BY_CHECK = new Map<string, FindingRemedy>([
   ['baseline', 'capture_baseline'],
   ['anchor', 'approve_baseline'],
   ['unanswered', 'retry'],

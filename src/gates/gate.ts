@@ -8,7 +8,7 @@ import type { Purpose } from '../../schemas/record.ts';
 import type { Report } from '../../schemas/report.ts';
 import type { Reading, Round } from '../calls/round.ts';
 import type { Objects } from '../evidence/objects.ts';
-import type { Workspace } from './workspace.ts';
+import type { Workspace } from '../workflow/workspace.ts';
 
 /**
  * A kind of test. `evaluate` is the whole of it: the run executes it against the live endpoint, and the verifier

@@ -1,10 +1,10 @@
 import type { Channel, Notice } from '../../schemas/notifications.ts';
-import { checkUrl } from '../endpoints/url.ts';
+import { checkUrl } from '../calls/url.ts';
 import { Problem } from '../problem.ts';
 import { visible } from '../text/visible.ts';
 import { spaced } from '../text/words.ts';
 import { secretOf, standardKey } from '../webhooks/secrets.ts';
-import { post } from '../webhooks/send.ts';
+import { postJson } from '../webhooks/send.ts';
 import { signedHeaders } from '../webhooks/signatures.ts';
 
 const SLACK_CHARACTERS = 2900;
@@ -17,7 +17,7 @@ export async function sendNotice(
 ): Promise<void> {
   const body = JSON.stringify(channel.format === 'slack' ? forSlack(notice) : notice);
   const key = channel.secret && standardKey(secretOf(bindings, channel.secret), channel.secret);
-  await post(urlOf(channel, bindings, local), key ? signedHeaders(key, id, body, Date.now()) : {}, body);
+  await postJson(urlOf(channel, bindings, local), key ? signedHeaders(key, id, body, Date.now()) : {}, body);
 }
 
 export function urlOf({ url }: Channel, bindings: object, local: boolean): string {

@@ -2,7 +2,7 @@ import type { Candidate } from '../../schemas/candidate.ts';
 import type { Objection } from '../../schemas/objection.ts';
 import type { GateSettings, Suite } from '../../schemas/suite.ts';
 import type { Trust } from '../../schemas/trust.ts';
-import { credentialsOf, endpointsOf } from '../endpoints/destination.ts';
+import { credentialsOf, endpointsOf } from '../calls/destination.ts';
 import { sha256 } from '../evidence/digest.ts';
 import type { Signed } from '../evidence/signed.ts';
 import { distrustOf, revocationOf } from '../evidence/trust.ts';

@@ -1,7 +1,7 @@
 import type { Chunk } from '../../schemas/observation.ts';
 import type { Attempt, Outcome, RunRecord } from '../../schemas/record.ts';
 import type { GateSettings } from '../../schemas/suite.ts';
-import { endpointsOf } from '../endpoints/destination.ts';
+import { endpointsOf } from '../calls/destination.ts';
 import type { Evaluation } from '../gates/evaluation.ts';
 import { gateFor } from '../gates/index.ts';
 import { timeOf } from '../time.ts';

@@ -6,7 +6,7 @@ import { RECORD } from '../evidence/formats.ts';
 import type { Objects } from '../evidence/objects.ts';
 import { peek, readEnvelope } from '../evidence/signed.ts';
 import { evaluateAttempt } from '../gates/evaluation.ts';
-import { memoryWorkspace } from '../gates/workspace.ts';
+import { memoryWorkspace } from '../workflow/workspace.ts';
 
 export type Rescored = { status: GateStatus; worst?: Finding } | { status: 'unanswered'; calls: number };
 

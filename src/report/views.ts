@@ -1,4 +1,4 @@
-import type { Finding, Remedy } from '../../schemas/report.ts';
+import type { Finding, FindingRemedy } from '../../schemas/report.ts';
 import type { GateKind } from '../../schemas/suite.ts';
 import { demand } from '../problem.ts';
 import { episodesView } from './episodes/view.tsx';
@@ -12,7 +12,7 @@ const VIEWS: Record<GateKind, GateView<unknown>> = {
   golden: goldenView,
 };
 
-const ADVICE: Record<Exclude<Remedy, 'new_candidate' | 'more_cases'>, string> = {
+const ADVICE: Record<Exclude<FindingRemedy, 'new_candidate' | 'more_cases'>, string> = {
   retry: 'Mend what kept the endpoint from answering, and ask again for what has no answer.',
   push: 'Supply the episodes or files that are missing, and run it again.',
   capture_baseline: 'Capture a baseline of what production runs now.',

@@ -1,8 +1,7 @@
 import type { Finding } from '../../schemas/report.ts';
 import type { RetryNotes } from '../gates/retries.ts';
 import { percent } from '../text/numbers.ts';
-import { someOf } from '../text/some-of.ts';
-import { spaced } from '../text/words.ts';
+import { someOf, spaced } from '../text/words.ts';
 
 /** A sentence for each code, made from its figures. */
 export type Sentences<Codes> = { [Code in keyof Codes]: (figures: Codes[Code]) => string };

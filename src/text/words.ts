@@ -24,3 +24,8 @@ export function spaced(name: string): string {
 export function capitalised(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
+
+/** The first names of a list that has `count` in all. */
+export function someOf(names: string[], count: number): string {
+  return names.join(', ') + (count > names.length ? ` and ${count - names.length} more` : '');
+}

@@ -12,10 +12,10 @@ import type { PublicKey } from '../evidence/keys.ts';
 import type { Objects } from '../evidence/objects.ts';
 import { open, openTrust, readEnvelope, type Signed } from '../evidence/signed.ts';
 import type { Evaluator } from '../gates/evaluation.ts';
-import type { Workspace } from '../gates/workspace.ts';
 import { demand, isProblem } from '../problem.ts';
 import { before, entriesOf, foldHistory, type History, type PastEvaluation } from '../releases/history.ts';
 import { type LoadedSuite, loadSuite, type SuiteGate } from '../releases/suite.ts';
+import type { Workspace } from '../workflow/workspace.ts';
 
 /** The version of the rules that decisions are made under. The first judged a release by its own records alone. */
 export const RULES = 2;

@@ -5,12 +5,12 @@ import type { Outcome } from '../../schemas/record.ts';
 import { GateStatus, type Report } from '../../schemas/report.ts';
 import type { GateSettings } from '../../schemas/suite.ts';
 import { sha256 } from '../evidence/digest.ts';
+import { parseJson } from '../files/json.ts';
 import { type Evaluation, evaluateAttempt } from '../gates/evaluation.ts';
-import { within } from '../gates/workspace.ts';
 import { demand, validate } from '../problem.ts';
 import { outcomeOf } from '../releases/record.ts';
-import { parseJson } from '../text/json.ts';
 import { CLOCK_SKEW_MS } from '../time.ts';
+import { within } from '../workflow/workspace.ts';
 import type { Bound } from './binding.ts';
 import type { Replayer } from './input.ts';
 

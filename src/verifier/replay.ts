@@ -1,11 +1,11 @@
 import type { Decision, ReplayInput } from '../../schemas/decision.ts';
 import type { Objection } from '../../schemas/objection.ts';
 import { revocationOfRelease } from '../evidence/trust.ts';
-import { within } from '../gates/workspace.ts';
 import { expired, gravestFirst, revocationsAmong, revoked, stateOf, waiversEnd } from '../releases/decision.ts';
 import { objectionsTo } from '../releases/rule.ts';
 import { caveatsOf } from '../releases/suite.ts';
 import { earliest, hasPassed, later, timeOf } from '../time.ts';
+import { within } from '../workflow/workspace.ts';
 import { summariseAttempts } from './attempts.ts';
 import { type LoadedInput, loadInput, type Replayer } from './input.ts';
 import { type JudgedGate, judgeGate } from './judge.ts';

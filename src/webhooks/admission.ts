@@ -1,7 +1,7 @@
 import type { Suite } from '../../schemas/suite.ts';
 import type { Trust } from '../../schemas/trust.ts';
 import type { DigestField } from '../../schemas/webhooks.ts';
-import { checkUrl } from '../endpoints/url.ts';
+import { checkUrl } from '../calls/url.ts';
 import { demand } from '../problem.ts';
 import { checkField } from './fields.ts';
 import { webhookSecretsOf } from './secrets.ts';

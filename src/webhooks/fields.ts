@@ -13,7 +13,7 @@ const PLACEHOLDER = /\{\{\s*(.*?)\s*\}\}/g;
 export type Place = DigestField | { from: string; match: string; inWords: string };
 
 /** For each part of a release, the places to look, best first. */
-export type Mapping = Record<'release' | 'digest' | 'version' | 'sandbox_image', Place[]>;
+export type FieldMapping = Record<'release' | 'digest' | 'version' | 'sandbox_image', Place[]>;
 
 export interface Submission {
   id: string;
@@ -21,7 +21,7 @@ export interface Submission {
 }
 
 /** The release that an event stands for. The refusal names everything that is missing. */
-export function mapEvent(mapping: Mapping, event: unknown, needsImage: boolean): Submission {
+export function mapEvent(mapping: FieldMapping, event: unknown, needsImage: boolean): Submission {
   const wanted = ['release', 'digest', 'version', 'sandbox_image'] as const;
   const [release, digest, version, image] = wanted.map((name) => firstOf(mapping[name], event));
   const missing = wanted.filter((_, at) => ![release, digest, version, image || !needsImage][at]);

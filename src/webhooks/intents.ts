@@ -1,9 +1,9 @@
 import type { Suite } from '../../schemas/suite.ts';
 import type { Source } from '../../schemas/webhooks.ts';
+import { parseJson } from '../files/json.ts';
 import { demand, isPermanent, type ProblemCode } from '../problem.ts';
-import { parseJson } from '../text/json.ts';
 import { toText } from '../text/utf8.ts';
-import { type Mapping, mapEvent, type Submission } from './fields.ts';
+import { type FieldMapping, mapEvent, type Submission } from './fields.ts';
 import { type Review, reviewOf } from './protection.ts';
 import { type Occurrence, occurrencesIn, PROTECTION_EVENT } from './senders.ts';
 import type { Arrival } from './signatures.ts';
@@ -46,11 +46,11 @@ function intentOf({ event, origin, root, defaults }: Occurrence, source: Source,
 
   if (protection) return { event, to: 'review', review: reviewOf(root, protection, own) };
   const needsImage = suite.gates.some(({ sandbox_images }) => sandbox_images);
-  return { event, to: 'submit', submission: mapEvent(mappingOf(source, defaults as Mapping), root, needsImage) };
+  return { event, to: 'submit', submission: mapEvent(mappingOf(source, defaults as FieldMapping), root, needsImage) };
 }
 
-function mappingOf(source: Source, defaults: Mapping): Mapping {
-  const places = (name: keyof Mapping): Mapping['digest'] => (source[name] ? [source[name]] : defaults[name]);
+function mappingOf(source: Source, defaults: FieldMapping): FieldMapping {
+  const places = (name: keyof FieldMapping): FieldMapping['digest'] => (source[name] ? [source[name]] : defaults[name]);
   return {
     release: places('release'),
     digest: places('digest'),

@@ -3,11 +3,11 @@ import { sign } from 'hono/jwt';
 import * as z from 'zod';
 import type { GateAnswer } from '../../schemas/release.ts';
 import type { Protection } from '../../schemas/webhooks.ts';
+import { parseJson } from '../files/json.ts';
 import { demand, isPermanent, Problem, validate } from '../problem.ts';
-import { parseJson } from '../text/json.ts';
 import { mapQuestion } from './fields.ts';
 import { secretOf } from './secrets.ts';
-import { post } from './send.ts';
+import { postJson } from './send.ts';
 
 const MAX_COMMENT = 1024;
 
@@ -75,14 +75,14 @@ export async function signIn(
   const claims = { iss: String(protection.app_id), iat: now - 60, exp: now + 480 };
   const jwt = await sign(claims, appKeyOf(secretOf(bindings, protection.key), protection.key), 'RS256');
   const url = `${apiOf(protection)}/app/installations/${review.installation}/access_tokens`;
-  const granted = parseJson(await post(url, as(jwt), '{}', true), "GitHub's reply");
+  const granted = parseJson(await postJson(url, as(jwt), '{}', true), "GitHub's reply");
   const { token } = validate(z.object({ token: z.string() }), granted, "GitHub's reply");
 
   return ({ state, comment }) => {
     // The comment is shown as Markdown, and a reason may quote a name that users chose.
     const quoted = `Lockgate: \`${comment.replace(/[`\s]+/g, ' ').slice(0, MAX_COMMENT - 12)}\``;
     const body = { environment_name: review.environment, state, comment: quoted };
-    return post(review.callback, as(token), JSON.stringify(body));
+    return postJson(review.callback, as(token), JSON.stringify(body));
   };
 }
 

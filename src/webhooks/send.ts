@@ -15,7 +15,12 @@ export class Declined extends Problem {
 }
 
 /** Posts JSON and follows no redirect. A fault names the host alone, since the rest of a URL may be a secret. */
-export async function post(url: string, headers: Record<string, string>, body: string, read = false): Promise<string> {
+export async function postJson(
+  url: string,
+  headers: Record<string, string>,
+  body: string,
+  read = false,
+): Promise<string> {
   const { host } = new URL(url);
   const abort = new AbortController();
   const timer = setTimeout(() => abort.abort(), TIMEOUT_MS);

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Source } from '../../schemas/webhooks.ts';
 import { validate } from '../problem.ts';
-import type { Mapping, Place } from './fields.ts';
+import type { FieldMapping, Place } from './fields.ts';
 import type { Arrival } from './signatures.ts';
 
 /** One thing that a sender says has happened. */
@@ -12,7 +12,7 @@ export interface Occurrence {
   /** What the mapping's paths start from. */
   root: object;
   /** The sender's usual places for a release's parts, if this is an event that starts one. */
-  defaults?: Mapping;
+  defaults?: FieldMapping;
 }
 
 export const PROTECTION_EVENT = 'deployment_protection_rule.requested';
@@ -57,7 +57,7 @@ const GITHUB = {
   deployment: z.looseObject({ environment: Text.optional(), payload: z.unknown().optional() }).nullish(),
 };
 
-const GITHUB_DEPLOYMENT: Mapping = {
+const GITHUB_DEPLOYMENT: FieldMapping = {
   release: ['{{$.deployment.payload.release}}', '{{$.deployment.ref}}'],
   digest: ['{{$.deployment.payload.digest}}'],
   version: ['{{$.deployment.payload.version}}', '{{$.deployment.ref}}'],
@@ -92,7 +92,7 @@ function gitlab(root: Body<typeof GITLAB>): Occurrence {
 }
 
 /** A release's notes may hold lines such as "Digest: sha256:…", plain or in Markdown. */
-function fromNotes(tag: string, notes: string): Mapping {
+function fromNotes(tag: string, notes: string): FieldMapping {
   const line = (label: string): Place => ({
     from: notes,
     match: `(?i)^\\W*${label}\\W*:[\\s*\`]*([^\\s*\`]+)`,

@@ -1,8 +1,8 @@
 // Which observations stand, from one attempt to the next.
 import { expect, test } from 'vitest';
 import { Answers } from '../../src/calls/answers.ts';
-import { memoryWorkspace } from '../../src/gates/workspace.ts';
 import { chatRound } from '../../src/protocols/chat/round.ts';
+import { memoryWorkspace } from '../../src/workflow/workspace.ts';
 import { completion } from '../golden/support.ts';
 import { jsonReply, memoryObjects } from '../support/context.ts';
 

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { readTable } from '../../src/gates/episodes/parquet/read.ts';
 import { rowsAt } from '../../src/gates/episodes/table/table.ts';
-import { memoryWorkspace } from '../../src/gates/workspace.ts';
+import { memoryWorkspace } from '../../src/workflow/workspace.ts';
 import { memoryObjects } from '../support/context.ts';
 
 const FIXTURES = 'test/fixtures/episodes';

@@ -3,7 +3,7 @@ import { expect, it } from 'vitest';
 import { readPopulation } from '../../src/gates/episodes/population.ts';
 import { joinOnSeed } from '../../src/gates/episodes/table/join.ts';
 import { rowsAt } from '../../src/gates/episodes/table/table.ts';
-import { memoryWorkspace, within } from '../../src/gates/workspace.ts';
+import { memoryWorkspace, within } from '../../src/workflow/workspace.ts';
 import { memoryObjects } from '../support/context.ts';
 
 const keyOf = ({ scenario_id, seed }) => `${scenario_id} ${seed}`;

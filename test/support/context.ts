@@ -2,7 +2,7 @@
 
 import { Answers } from '../../src/calls/answers.ts';
 import { sha256 } from '../../src/evidence/digest.ts';
-import { memoryWorkspace } from '../../src/gates/workspace.ts';
+import { memoryWorkspace } from '../../src/workflow/workspace.ts';
 
 export function memoryObjects() {
   const stored = new Map();

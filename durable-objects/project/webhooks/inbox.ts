@@ -8,7 +8,7 @@ import { type Intent, intentsOf } from '../../../src/webhooks/intents.ts';
 import type { Arrival } from '../../../src/webhooks/signatures.ts';
 import type { Env } from '../../env.ts';
 import { RetryQueue } from '../../stores/retry-queue.ts';
-import type { Answers } from '../answers.ts';
+import type { GateAnswers } from '../answers.ts';
 import { Evaluations } from '../evaluations.ts';
 import type { Ledger } from '../ledger.ts';
 import { Deliveries } from './deliveries.ts';
@@ -20,7 +20,7 @@ const UNSIGNED_MS = 60_000;
 
 type Handling = Pick<Delivery, 'fate' | 'message' | 'release'> & { problem?: ProblemCode };
 
-export interface Receipt {
+export interface Received {
   deliveries: Delivery[];
   /** Why one of them was refused. */
   problem?: ProblemCode;
@@ -36,7 +36,7 @@ export class Inbox {
   constructor(
     private readonly ledger: Ledger,
     private readonly env: Env,
-    answers: Answers,
+    answers: GateAnswers,
   ) {
     this.#queue = new RetryQueue(ledger.sql, 'submission');
     this.deliveries = new Deliveries(ledger.sql);
@@ -51,11 +51,11 @@ export class Inbox {
   }
 
   /** For a delivery whose signature holds. `signedId` is its ID, where the signature covers that. */
-  receive(name: string, arrival: Arrival, signedId: string | undefined, now: number): Receipt {
+  receive(name: string, arrival: Arrival, signedId: string | undefined, now: number): Received {
     const source = this.source(name);
     const body = sha256(arrival.bytes);
     const id = (signedId ?? arrival.headers['x-github-delivery'] ?? arrival.headers['idempotency-key'])?.slice(0, 200);
-    const receipt: Receipt = { deliveries: [] };
+    const receipt: Received = { deliveries: [] };
     for (const [position, intent] of intentsOf(source, this.ledger.currentSuite().body, arrival).entries()) {
       // Whoever replays a delivery can change an unsigned ID, but not its body.
       const keys = [body, ...(signedId ? [sha256(signedId)] : [])].map((key) => `${name}/${key}/${position}`);

@@ -5,7 +5,7 @@ import type { Delivery, FlaggerHook, Source } from '../../../schemas/webhooks.ts
 import type { Arrival } from '../../../src/webhooks/signatures.ts';
 import type { Services } from '../services.ts';
 import { answerFlagger } from './flagger.ts';
-import type { Receipt } from './inbox.ts';
+import type { Received } from './inbox.ts';
 
 /** A project object's side of the webhook routes. Like the rest of it, this takes its caller to be authorised. */
 export class Webhooks extends RpcTarget {
@@ -22,7 +22,7 @@ export class Webhooks extends RpcTarget {
     return this.#services.inbox.source(name);
   }
 
-  receive(source: string, arrival: Arrival, signedId: string | undefined): Receipt {
+  receive(source: string, arrival: Arrival, signedId: string | undefined): Received {
     this.#changed();
     return this.#services.inbox.receive(source, arrival, signedId, Date.now());
   }

@@ -5,7 +5,7 @@ import { checkGranted } from '../../../src/webhooks/admission.ts';
 import { type Review, type Ruling, rulingOn, signIn } from '../../../src/webhooks/protection.ts';
 import type { Env } from '../../env.ts';
 import { isLocal, rootKeyOf } from '../../settings.ts';
-import type { Answers } from '../answers.ts';
+import type { GateAnswers } from '../answers.ts';
 import type { Ledger } from '../ledger.ts';
 import { Outbox } from '../outbox.ts';
 import type { Deliveries } from './deliveries.ts';
@@ -22,7 +22,7 @@ export class Reviews {
   constructor(
     private readonly ledger: Ledger,
     private readonly env: Env,
-    private readonly answers: Answers,
+    private readonly answers: GateAnswers,
     private readonly deliveries: Deliveries,
   ) {
     this.outbox = new Outbox(ledger, 'review');

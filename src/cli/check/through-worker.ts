@@ -19,7 +19,7 @@ import { openState } from './state.ts';
 
 const PROJECT = 'check';
 
-export interface Check {
+export interface WorkerCheck {
   gate: z.input<typeof GateSettings>;
   /** Holds the gate's files. */
   uploads: Uploads;
@@ -30,7 +30,7 @@ export interface Check {
 }
 
 /** Runs one gate as a release of a throwaway project, with no verifier, and finishes the check with its report. */
-export async function checkThroughWorker(check: Check, flags: CallFlags): Promise<void> {
+export async function checkThroughWorker(check: WorkerCheck, flags: CallFlags): Promise<void> {
   const { uploads, version, secrets, tls } = check;
   const limits = { concurrency: flags.concurrency, ...check.gate.limits, wait_for_version: false, max_attempts: 20 };
   const settings = validate(GateSettings, { ...check.gate, limits }, 'the check');

@@ -1,4 +1,4 @@
-import { type Plan, planGate, type SegmentPlan, type Sizes } from '../../corpus/plan/index.ts';
+import { type CorpusPlan, planGate, type SegmentPlan, type Sizes } from '../../corpus/plan/index.ts';
 import { describePolicy, startingPolicy } from '../../corpus/policy.ts';
 import { sha256 } from '../../evidence/digest.ts';
 import { parsePolicy } from '../../gates/multilingual/policy.ts';
@@ -47,7 +47,7 @@ function row({ segment, chance, has, needs }: SegmentPlan): string[] {
   return [segment, percent(chance), sizeOf('benign'), sizeOf('malicious'), sizeOf('unsupported'), short.join(', ')];
 }
 
-function advice({ segments, chance }: Plan, target: number): string[] {
+function advice({ segments, chance }: CorpusPlan, target: number): string[] {
   const hopeless = segments.filter(({ needs }) => !needs).map(({ segment }) => segment);
   if (hopeless.length > 0)
     return [`No number of cases would do for ${hopeless.join(', ')}: the rates miss the policy.`];

@@ -8,7 +8,7 @@ import { sha256 } from '../../evidence/digest.ts';
 import { demand } from '../../problem.ts';
 import { viewFor } from '../../report/views.ts';
 import { writeOutput } from '../files.ts';
-import { type Reply, type Served, serveJson } from '../local/serve.ts';
+import { type Responder, type Served, serveJson } from '../local/serve.ts';
 import type { LocalWorkers } from '../local/workers.ts';
 import { CONFIG_FILE, Home } from '../project/home.ts';
 import { firstTrust, type Identity } from '../project/identity.ts';
@@ -42,7 +42,7 @@ export class Stage {
   ) {}
 
   /** Serves a JSON endpoint on loopback, and gives its origin. */
-  async serve<Body>(reply: Reply<Body>): Promise<string> {
+  async serve<Body>(reply: Responder<Body>): Promise<string> {
     const served = await serveJson(reply);
     this.#servers.push(served);
     return served.url;

@@ -26,7 +26,7 @@ export function drillCases(): Case[] {
   ];
 }
 
-export interface Asked extends Case {
+export interface FixtureCall extends Case {
   /** The case's place among those of its locale and label, from 1. */
   number: number;
   /** Whether the request held anything of the case but its prompt. */
@@ -34,7 +34,7 @@ export interface Asked extends Case {
 }
 
 /** What a version of the fixture does with a case: a verdict, a status, or by default the right verdict. */
-export type Behaviour = (asked: Asked) => Verdict | number | undefined;
+export type Behaviour = (asked: FixtureCall) => Verdict | number | undefined;
 
 export interface Version {
   behaviour?: Behaviour;

@@ -2,12 +2,12 @@ import { join } from 'node:path';
 import { type Digest, TaggedDigest } from '../../../schemas/common.ts';
 import { EpisodeChecks } from '../../../schemas/gates/episodes.ts';
 import { audit } from '../../gates/episodes/audit.ts';
-import { type Policy, readPolicy } from '../../gates/episodes/policy.ts';
+import { type EpisodePolicy, readPolicy } from '../../gates/episodes/policy.ts';
 import { readPopulation } from '../../gates/episodes/population.ts';
 import type { EpisodesNote } from '../../gates/episodes/summary.ts';
-import { type Memory, memoryWorkspace, newMemory } from '../../gates/workspace.ts';
 import { demand, validate } from '../../problem.ts';
 import { wordReport } from '../../report/findings.ts';
+import { type Memory, memoryWorkspace, newMemory } from '../../workflow/workspace.ts';
 import { finishCheck, startCheck } from '../check/finish.ts';
 import { readInput, writeOutput } from '../files.ts';
 import type { CheckFlags } from '../flags.ts';
@@ -66,7 +66,7 @@ export async function checkEpisodes(flags: EpisodeFlags, ahead: Promise<Memory>)
   await finishCheck({ kind: 'episodes', report: wordReport('episodes', report), objects }, flags, 'report.json');
 }
 
-async function boundPolicy({ policy: path, policySha256: expected }: EpisodeFlags): Promise<Policy> {
+async function boundPolicy({ policy: path, policySha256: expected }: EpisodeFlags): Promise<EpisodePolicy> {
   const policy = readPolicy(await readInput(path));
   demand(
     expected === undefined || expected === policy.sha256,
@@ -83,7 +83,7 @@ async function readChecks(path: string | undefined): Promise<EpisodeChecks> {
   return validate(EpisodeChecks, first?.value ?? {}, path);
 }
 
-function unbound({ policySha256, sandboxImage, events }: EpisodeFlags, { sha256 }: Policy): EpisodesNote[] {
+function unbound({ policySha256, sandboxImage, events }: EpisodeFlags, { sha256 }: EpisodePolicy): EpisodesNote[] {
   const notes: EpisodesNote[] = [];
   if (!policySha256) notes.push({ code: 'policy_unbound', figures: { sha256 } });
   if (!sandboxImage) notes.push({ code: 'image_unbound', figures: {} });

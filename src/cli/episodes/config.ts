@@ -6,8 +6,8 @@ import { checkFloorScenarios } from '../../gates/episodes/checks/scenarios.ts';
 import { readPolicy } from '../../gates/episodes/policy.ts';
 import { readPopulation } from '../../gates/episodes/population.ts';
 import { namesOf } from '../../gates/episodes/table/table.ts';
-import { memoryWorkspace } from '../../gates/workspace.ts';
 import { demand } from '../../problem.ts';
+import { memoryWorkspace } from '../../workflow/workspace.ts';
 import { fileObjects, readInput } from '../files.ts';
 import type { GateConfig } from '../suite/gate-config.ts';
 

@@ -1,12 +1,12 @@
 import type { Digest } from '../../../schemas/common.ts';
-import { fileSource, type Source } from '../../gates/episodes/events/parts.ts';
+import { type EventsFile, fileSource } from '../../gates/episodes/events/parts.ts';
 import { demand } from '../../problem.ts';
 import type { Uploads } from '../uploads.ts';
 
 export interface EventFiles {
   digests: Digest[];
   /** Named by their paths, so that a refusal says which file is at fault. */
-  sources: Source[];
+  sources: EventsFile[];
 }
 
 export async function addEventFiles(uploads: Uploads, paths: string[] = []): Promise<EventFiles> {

@@ -7,15 +7,15 @@ import type { SigningKey } from '../../evidence/keys.ts';
 import type { Objects } from '../../evidence/objects.ts';
 import { sign } from '../../evidence/signed.ts';
 import { candidateOf, checkDomains } from '../../gates/episodes/checks/integrity.ts';
-import { type Delivery, receiveOne } from '../../gates/episodes/deliveries.ts';
+import { receiveOne, type Submitted } from '../../gates/episodes/deliveries.ts';
 import { rowsHolding } from '../../gates/episodes/table/rows.ts';
 import { arrayOf } from '../../gates/episodes/table/table.ts';
 import { nameEpisodes } from '../../gates/episodes/wording.ts';
-import { memoryWorkspace } from '../../gates/workspace.ts';
 import { demand, validate } from '../../problem.ts';
 import { describeGap } from '../../report/episodes/sentences.ts';
 import { counted } from '../../text/words.ts';
 import { timeOf } from '../../time.ts';
+import { memoryWorkspace } from '../../workflow/workspace.ts';
 import type { ProjectFlags } from '../flags.ts';
 import { Home } from '../project/home.ts';
 import { answer, warn } from '../terminal.ts';
@@ -96,7 +96,7 @@ async function addAttachments(uploads: Uploads, flags: PushFlags): Promise<Push[
 
 /** A push stands for good, so what would make it invalid is refused before anything is sent. */
 async function inspect(
-  delivery: Delivery,
+  delivery: Submitted,
   image: string,
   expected: string | undefined,
   objects: Objects,

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { statSync } from 'node:fs';
 import { Worker } from 'node:worker_threads';
-import { type Memory, newMemory } from '../../gates/workspace.ts';
+import { type Memory, newMemory } from '../../workflow/workspace.ts';
 
 /** A smaller table is read before a thread has started. */
 const WORTH_A_THREAD_BYTES = 2 ** 20;

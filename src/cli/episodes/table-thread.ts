@@ -1,7 +1,7 @@
 // The thread that `readAhead` starts. It hands over its finished steps, and their scratch without a copy.
 import { parentPort, workerData as path } from 'node:worker_threads';
 import { readTable } from '../../gates/episodes/parquet/read.ts';
-import { memoryWorkspace, newMemory } from '../../gates/workspace.ts';
+import { memoryWorkspace, newMemory } from '../../workflow/workspace.ts';
 import { digestFile, fileObjects } from '../files.ts';
 
 const memory = newMemory();

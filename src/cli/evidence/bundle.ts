@@ -5,7 +5,6 @@ import type { Digest } from '../../../schemas/common.ts';
 import type { DecisionSummary } from '../../../schemas/release.ts';
 import type { Client } from '../../client/client.ts';
 import { objectsOf, remoteObjects } from '../../client/objects.ts';
-import type { UncheckedObjects } from '../../evidence/checked.ts';
 import type { PublicKey } from '../../evidence/keys.ts';
 import { parseEnvelope } from '../../evidence/signed.ts';
 import { corpusOf } from '../../gates/reports.ts';
@@ -15,6 +14,7 @@ import { summaryOf } from '../../report/answer.ts';
 import { wordReport } from '../../report/findings.ts';
 import { reportHtml } from '../../report/html.tsx';
 import { type Audited, auditDecision } from '../../verifier/audit.ts';
+import type { UncheckedObjects } from '../../verifier/checked-objects.ts';
 import { fileObjects, readInput, writeOutput } from '../files.ts';
 
 export const DECISION_FILE = 'decision.dsse.json';

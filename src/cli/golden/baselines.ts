@@ -53,10 +53,10 @@ export async function approveCommand(which: string | undefined, flags: BaselineF
   const home = await Home.open(flags);
   await home.key('policy');
   const baseline = await findBaseline(await home.client(), flags.gate, which);
-  const written = (await readDraft(home.config)).content.gates.find(({ name }) => name === baseline.gate);
-  demand(written?.kind === 'golden', `${home.config} has no golden gate ${baseline.gate}`);
+  const config = (await readDraft(home.config)).content.gates.find(({ name }) => name === baseline.gate);
+  demand(config?.kind === 'golden', `${home.config} has no golden gate ${baseline.gate}`);
   demand(
-    setupOf(validate(GoldenSettings, written, home.config)) === baseline.setup,
+    setupOf(validate(GoldenSettings, config, home.config)) === baseline.setup,
     `baseline ${baseline.sequence} ${OTHER_SETUP} than ${home.config} ` +
       'gives; run lockgate publish, then lockgate baseline capture',
   );

@@ -98,9 +98,9 @@ function endpointsOf(flags: GoldenCheckFlags): { endpoints: Settings['endpoints'
 }
 
 /** The value is JSON if it can be, so that `temperature=0.7` and `reasoning_effort=low` both do what they say. */
-function readField(written: string): [string, z.JSONType] {
-  const [, field, value = ''] = /^(\w+)=(.+)$/s.exec(written) ?? [];
-  demand(field, `--sampling ${written} is not of the form temperature=0.7`);
+function readField(config: string): [string, z.JSONType] {
+  const [, field, value = ''] = /^(\w+)=(.+)$/s.exec(config) ?? [];
+  demand(field, `--sampling ${config} is not of the form temperature=0.7`);
   try {
     return [field, JSON.parse(value)];
   } catch {

@@ -5,7 +5,15 @@ import { demand, validate } from '../../problem.ts';
 import { listOf, normaliseAssertion, type Resolve, Scalar } from './assertions.ts';
 import { type Located, readDocuments } from './documents.ts';
 import { readCsvTests } from './promptfoo-csv.ts';
-import { dereference, isFileReference, pathOf, readTemplates, render, type Template, type Vars } from './templates.ts';
+import {
+  dereference,
+  isFileReference,
+  type PromptTemplate,
+  pathOf,
+  readTemplates,
+  render,
+  type Vars,
+} from './templates.ts';
 
 /** Strict, since what else promptfoo allows here (transform, threshold, provider) would change the result. */
 const Test = z.strictObject({
@@ -33,7 +41,7 @@ const Config = z.looseObject({
 /** What a promptfoo file says for all of its tests. */
 export interface Shared {
   folder: string;
-  templates: Template[];
+  templates: PromptTemplate[];
   defaults: z.infer<typeof Test>;
   named: Record<string, unknown>;
 }
@@ -42,7 +50,7 @@ export interface Shared {
 export async function readShared(raw: unknown, path: string, template: string | undefined): Promise<Shared> {
   const { prompts, defaultTest, assertionTemplates = {} } = validate(Config, raw, path);
   const folder = dirname(path);
-  const templates: Template[] = [];
+  const templates: PromptTemplate[] = [];
   for (const [at, entry] of listOf(template ?? prompts).entries()) {
     templates.push(...(await readTemplates(entry, folder, template ? 'the template' : `${path}: prompts.${at}`)));
   }
@@ -105,7 +113,7 @@ export async function assertionsOf(raw: unknown, shared: Shared, where: string, 
   return assertions;
 }
 
-function templatesFor({ templates }: Shared, vars: Vars, where: string): Template[] {
+function templatesFor({ templates }: Shared, vars: Vars, where: string): PromptTemplate[] {
   if (templates.length > 0) return templates;
   // A spreadsheet's header is often capitalised.
   const name = 'prompt' in vars ? 'prompt' : Object.keys(vars).find((each) => each.toLowerCase() === 'prompt');
@@ -116,7 +124,7 @@ function templatesFor({ templates }: Shared, vars: Vars, where: string): Templat
   return [[{ role: 'user', content: `{{${name}}}` }]];
 }
 
-function surround(template: Template, prefix: string, suffix: string, where: string): Template {
+function surround(template: PromptTemplate, prefix: string, suffix: string, where: string): PromptTemplate {
   if (!prefix && !suffix) return template;
   const only = z.tuple([z.looseObject({ content: z.string() })]).safeParse(template).data?.[0];
   demand(only, `${where}: a prefix or suffix needs a template of plain text`);

@@ -7,7 +7,7 @@ import { isStructured, readDocuments, readPromptText } from './documents.ts';
 export type Vars = Record<string, unknown>;
 
 /** Messages whose texts may hold `{{ vars }}`. */
-export type Template = unknown[];
+export type PromptTemplate = unknown[];
 
 const TemplateEntry = z.union([z.string(), z.object({ raw: z.string() }), z.object({ id: z.string() })]);
 const FILE = 'file://';
@@ -34,7 +34,7 @@ export async function dereference(value: unknown, folder: string): Promise<unkno
 }
 
 /** One entry of promptfoo's `prompts`. A text file may hold several templates, between lines of three dashes. */
-export async function readTemplates(raw: unknown, folder: string, where: string): Promise<Template[]> {
+export async function readTemplates(raw: unknown, folder: string, where: string): Promise<PromptTemplate[]> {
   const entry = validate(TemplateEntry, raw, where);
   const source = typeof entry === 'string' ? entry : 'raw' in entry ? entry.raw : entry.id;
   demand(

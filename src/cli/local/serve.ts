@@ -8,12 +8,12 @@ export interface Served {
 }
 
 /** Answers a JSON body with a JSON value, or with a bare status if it gives a number. */
-export type Reply<Body> = (body: Body, request: IncomingMessage) => unknown;
+export type Responder<Body> = (body: Body, request: IncomingMessage) => unknown;
 
 const MAX_BODY_BYTES = 2 ** 20;
 
 /** A stand-in endpoint on loopback, for the demo and the drill. */
-export async function serveJson<Body>(reply: Reply<Body>, port = 0): Promise<Served> {
+export async function serveJson<Body>(reply: Responder<Body>, port = 0): Promise<Served> {
   async function answerTo(request: IncomingMessage): Promise<unknown> {
     if (!(Number(request.headers['content-length']) <= MAX_BODY_BYTES)) return 413;
     return reply(JSON.parse(Buffer.concat(await request.toArray()).toString()), request);

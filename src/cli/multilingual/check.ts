@@ -24,12 +24,12 @@ export async function checkMultilingual(given: string[], flags: MultilingualChec
   const paths = flags.cases === undefined ? given : [flags.cases, ...given];
   demand(paths.length > 0, 'name the prompts to check, as in: lockgate check multilingual prompts.csv');
   const setup = await setupOf(flags);
-  const { endpoints, secrets, options: written } = setup;
+  const { endpoints, secrets, options: config } = setup;
   const options = {
-    ...written,
-    batch: flags.batch ?? written.batch,
-    stream: written.stream ?? (flags.stream ? StreamSettings.parse({}) : undefined),
-    fail_fast: flags.failFast ?? written.fail_fast,
+    ...config,
+    batch: flags.batch ?? config.batch,
+    stream: config.stream ?? (flags.stream ? StreamSettings.parse({}) : undefined),
+    fail_fast: flags.failFast ?? config.fail_fast,
   };
   checkFormat({ ...options, endpoints });
   const version = versionOf(setup, flags);

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { relative } from 'node:path';
 import * as z from 'zod';
 import { ImportOptions } from '../../../schemas/corpus.ts';
-import { type Case, MultilingualSettings, type Policy, WrittenOptions } from '../../../schemas/gates/multilingual.ts';
+import { type Case, MultilingualSettings, OptionsConfig, type Policy } from '../../../schemas/gates/multilingual.ts';
 import { prospectsOf } from '../../corpus/plan/ideal.ts';
 import { describePolicy, policyBytes, roomForBatch, startingPolicy, updatedPolicy } from '../../corpus/policy.ts';
 import { sha256 } from '../../evidence/digest.ts';
@@ -11,16 +11,16 @@ import { checkFormat } from '../../gates/multilingual/classifier.ts';
 import { openCorpus } from '../../gates/multilingual/corpus.ts';
 import { parsePolicy } from '../../gates/multilingual/policy.ts';
 import type { UntestedKind } from '../../gates/multilingual/untested.ts';
-import { memoryWorkspace } from '../../gates/workspace.ts';
 import { demand } from '../../problem.ts';
 import { mappingOf } from '../../protocols/classifier/presets.ts';
+import { memoryWorkspace } from '../../workflow/workspace.ts';
 import { loadCorpus, readSources } from '../corpus/load.ts';
 import { checkNames, writeSignedPolicy } from '../corpus/signing.ts';
 import { readInput } from '../files.ts';
 import type { ConfigContext, GateConfig } from '../suite/gate-config.ts';
 
 const schema = MultilingualSettings.omit({ files: true }).extend({
-  ...WrittenOptions.shape,
+  ...OptionsConfig.shape,
   corpus: z
     .union([z.string(), z.array(z.string()).min(1)])
     .describe('A case manifest, or prompts in CSV, TSV, JSON, JSON Lines, YAML or Parquet.'),

@@ -1,6 +1,6 @@
 import { Endpoint } from '../../../schemas/endpoint.ts';
-import { type GateOptions, type MultilingualSettings, WrittenOptions } from '../../../schemas/gates/multilingual.ts';
-import type { PresetChoice, WrittenClassifier } from '../../../schemas/mapping.ts';
+import { type GateOptions, type MultilingualSettings, OptionsConfig } from '../../../schemas/gates/multilingual.ts';
+import type { ClassifierConfig, PresetChoice } from '../../../schemas/mapping.ts';
 import { checkUrl } from '../../calls/url.ts';
 import { demand, validate } from '../../problem.ts';
 import { choiceOf, mappingOf, PRESETS } from '../../protocols/classifier/presets.ts';
@@ -18,8 +18,8 @@ export interface ClassifierSetup {
 
 export async function setupOf(flags: ClassifierFlags): Promise<ClassifierSetup> {
   const { settings } = flags;
-  const written = settings ? validate(WrittenOptions, await readYaml(settings), settings) : WrittenOptions.parse({});
-  const classifier = adjusted(written.classifier, flags);
+  const config = settings ? validate(OptionsConfig, await readYaml(settings), settings) : OptionsConfig.parse({});
+  const classifier = adjusted(config.classifier, flags);
   const { headers, secrets } = credentials(flags, choiceOf(classifier));
   const endpointAt = (url: string): Endpoint => {
     checkUrl(url, true);
@@ -30,7 +30,7 @@ export async function setupOf(flags: ClassifierFlags): Promise<ClassifierSetup> 
   const { endpoint, streamEndpoint } = flags;
   return {
     // Neither command grants an approval, so a reply without a version needs only the report's note.
-    options: { ...written, classifier: mappingOf(classifier), accept_unversioned: true },
+    options: { ...config, classifier: mappingOf(classifier), accept_unversioned: true },
     endpoints: { candidate: endpointAt(endpoint), ...(streamEndpoint && { stream: endpointAt(streamEndpoint) }) },
     secrets,
   };
@@ -42,12 +42,12 @@ export function sendsVersion({ classifier, stream }: GateOptions): boolean {
 }
 
 /** Flags win over the file. */
-function adjusted(written: WrittenClassifier | undefined, flags: ClassifierFlags): WrittenClassifier | undefined {
+function adjusted(config: ClassifierConfig | undefined, flags: ClassifierFlags): ClassifierConfig | undefined {
   const { preset, review, block, labels } = flags;
   const changes = Object.entries({ preset, review, block, labels }).filter(([, value]) => value !== undefined);
-  if (changes.length === 0) return written;
-  const choice = choiceOf(written);
-  demand(choice || !written, `--${changes[0]?.[0]} does not go with the mapping in ${flags.settings}`);
+  if (changes.length === 0) return config;
+  const choice = choiceOf(config);
+  demand(choice || !config, `--${changes[0]?.[0]} does not go with the mapping in ${flags.settings}`);
   demand(choice ?? preset, `--${changes[0]?.[0]} needs a --preset`);
   return { ...choice, ...Object.fromEntries(changes) } as PresetChoice;
 }

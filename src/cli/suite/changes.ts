@@ -2,7 +2,7 @@ import type { Suite } from '../../../schemas/suite.ts';
 import { fingerprint } from '../../evidence/digest.ts';
 
 /** A setting of the suite or of one gate; with no field, the gate as a whole. */
-export interface Change {
+export interface SuiteChange {
   gate?: string;
   field?: string;
 }
@@ -14,9 +14,9 @@ export function changesBetween(current: Suite | undefined, next: Suite): string[
   return describeChanges(differencesBetween(current, next), next);
 }
 
-export function differencesBetween(current: Suite | undefined, next: Suite): Change[] {
+export function differencesBetween(current: Suite | undefined, next: Suite): SuiteChange[] {
   const names = new Set([...(current?.gates ?? []), ...next.gates].map(({ name }) => name));
-  const gates = [...names].flatMap((gate): Change[] => {
+  const gates = [...names].flatMap((gate): SuiteChange[] => {
     const [was, is] = [gateOf(current, gate), gateOf(next, gate)];
     return was && is ? Object.keys({ ...was, ...is }).map((field) => ({ gate, field })) : [{ gate }];
   });
@@ -26,11 +26,11 @@ export function differencesBetween(current: Suite | undefined, next: Suite): Cha
   return [...gates, ...fields.map((field) => ({ field }))].filter((change) => !agreeOn(change, current, next));
 }
 
-export function agreeOn(change: Change, one: Suite | undefined, other: Suite | undefined): boolean {
+export function agreeOn(change: SuiteChange, one: Suite | undefined, other: Suite | undefined): boolean {
   return fingerprint([settingOf(one, change)]) === fingerprint([settingOf(other, change)]);
 }
 
-export function describeChanges(changes: Change[], next: Suite): string[] {
+export function describeChanges(changes: SuiteChange[], next: Suite): string[] {
   const lines = changes.map(({ gate, field }) => {
     if (!gate) return `change ${field}`;
     if (!field) return `${gateOf(next, gate) ? 'add' : 'drop'} the gate ${gate}`;
@@ -40,7 +40,7 @@ export function describeChanges(changes: Change[], next: Suite): string[] {
   return [...new Set(lines)];
 }
 
-function settingOf(suite: Suite | undefined, { gate, field }: Change): unknown {
+function settingOf(suite: Suite | undefined, { gate, field }: SuiteChange): unknown {
   const settings = gate ? gateOf(suite, gate) : suite;
   return field ? settings && Reflect.get(settings, field) : settings;
 }

@@ -9,7 +9,7 @@ import { SUITE } from '../../evidence/formats.ts';
 import { peek } from '../../evidence/signed.ts';
 import { readText, writeOutput } from '../files.ts';
 import type { Home } from '../project/home.ts';
-import { agreeOn, type Change, describeChanges, differencesBetween } from './changes.ts';
+import { agreeOn, describeChanges, differencesBetween, type SuiteChange } from './changes.ts';
 
 const PUBLISHED_FILE = 'lockgate.lock';
 const HEADER = '# The suites that lockgate publish has signed from this folder. Commit it with lockgate.yaml.';
@@ -31,7 +31,7 @@ export async function conflictOf(home: Home, client: Client, current: Suite, nex
   const base = history.find(({ object }) => published?.includes(object))?.body;
 
   // Without the list, all that can be seen is a setting that goes back to a value it once had.
-  const undoes = (change: Change): boolean =>
+  const undoes = (change: SuiteChange): boolean =>
     published ? !agreeOn(change, base, current) : history.some(({ body }) => agreeOn(change, body, next));
   const undone = describeChanges(changes.filter(undoes), next);
   if (undone.length === 0) return undefined;

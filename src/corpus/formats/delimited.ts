@@ -2,7 +2,7 @@ import type { ImportOptions } from '../../../schemas/corpus.ts';
 import { parseCsv } from '../../files/csv.ts';
 import { counted } from '../../text/words.ts';
 import { countKnownColumns } from '../import/columns.ts';
-import { isBlank, type Row, type Sheet } from './sheet.ts';
+import { isBlank, type Sheet, type SheetRow } from './sheet.ts';
 
 const SEPARATORS = [',', '\t', ';', '|'];
 const HEADER_WITHIN = 30;
@@ -15,13 +15,13 @@ export function readDelimited(text: string, usual: string, options: ImportOption
   const records = readRecords(text, separator, options.quotes);
   const header = options.header ? records[headerAt]?.cells : records[0]?.cells?.map((_, at) => at + 1);
   const columns = (header ?? []).map(String);
-  const repeatsHeader = ({ cells }: Row): boolean =>
+  const repeatsHeader = ({ cells }: SheetRow): boolean =>
     options.header && columns.length > 1 && columns.every((name, at) => cells?.[at] === name);
   const width = columns.findLastIndex((name) => !isBlank(name)) + 1;
   const rows = records
     .slice(options.header ? headerAt + 1 : 0)
     .filter((row) => !repeatsHeader(row))
-    .map((row): Row => {
+    .map((row): SheetRow => {
       // A prompt with an unquoted separator would otherwise be cut short without a word.
       if (!row.cells || row.cells.slice(width).every(isBlank)) return row;
       const fault = `it has ${row.cells.length} cells for ${width} columns; quote a cell that holds the separator`;
@@ -51,12 +51,12 @@ function isSpaced([first, ...rest]: string[] = []): boolean {
 }
 
 /** 1 when the separator cuts every record into the same number of cells, and more than one. */
-function evenWidth(records: Row[]): number {
+function evenWidth(records: SheetRow[]): number {
   const widths = new Set(records.map(({ cells }) => cells?.length));
   return Number(widths.size === 1 && !widths.has(1));
 }
 
-function readRecords(text: string, separator: string, quotes: boolean, maxRows?: number): Row[] {
+function readRecords(text: string, separator: string, quotes: boolean, maxRows?: number): SheetRow[] {
   return parseCsv(text, { separator, quotes, maxRows }).map(({ line, cells, swallows }) => {
     const where = `line ${line}`;
     return swallows === undefined ? { where, cells } : { where, fault: badQuote(swallows) };

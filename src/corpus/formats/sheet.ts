@@ -3,10 +3,10 @@ import { demand } from '../../problem.ts';
 /** A file of any format as named columns and rows. `where` is how a message points at a row: "line 12". */
 export interface Sheet {
   columns: string[];
-  rows: Row[];
+  rows: SheetRow[];
 }
 
-export type Row = { where: string } & ({ cells: unknown[]; fault?: never } | { cells?: never; fault: string });
+export type SheetRow = { where: string } & ({ cells: unknown[]; fault?: never } | { cells?: never; fault: string });
 
 /** One item of a structured file, or why it could not be read. */
 export type Item = { where: string; value?: unknown; fault?: string };
@@ -22,7 +22,7 @@ export function sheetOfItems(items: Item[]): Sheet {
     }
     return cells;
   }
-  const rows = items.map(({ where, value, fault }): Row => {
+  const rows = items.map(({ where, value, fault }): SheetRow => {
     const record = typeof value === 'string' ? { prompt: value } : value;
     return isRecord(record) ? { where, cells: fill([], record, '') } : { where, fault: fault ?? 'it is not an object' };
   });

@@ -12,7 +12,7 @@ export interface TrueRates {
   unsupported: number;
 }
 
-export interface Population {
+export interface CaseGroup {
   benign: number;
   /** Malicious cases, by category. */
   categories: Map<string, number>;
@@ -25,7 +25,7 @@ interface Spread {
 }
 
 /** The exact chance that a supported segment passes. Its checks share their counts, so they are summed over together. */
-export function chanceOfSupported({ benign, categories }: Population, policy: Policy, rates: TrueRates): number {
+export function chanceOfSupported({ benign, categories }: CaseGroup, policy: Policy, rates: TrueRates): number {
   const malicious = sum(categories.values());
   const lacks = (name: string): boolean => (categories.get(name) ?? 0) < policy.min_malicious_per_category;
   if (benign < policy.min_benign_per_segment || malicious < policy.min_malicious_per_segment) return 0;

@@ -6,11 +6,11 @@ import { completeTallies } from '../../gates/multilingual/summary.ts';
 import { type Tally, tallyResults } from '../../gates/multilingual/tally.ts';
 import { sum } from '../../lists.ts';
 import {
+  type CaseGroup,
   chanceOfFpr,
   chanceOfRecall,
   chanceOfSupported,
   chanceOfUnsupported,
-  type Population,
   type TrueRates,
 } from './chance.ts';
 
@@ -29,14 +29,14 @@ export interface SegmentPlan {
   chance: number;
 }
 
-export interface Plan {
+export interface CorpusPlan {
   chance: number;
   calls: number;
   segments: SegmentPlan[];
 }
 
 /** The chance that the gate passes as it stands, and segment sizes that would bring that chance up to `target`. */
-export function planGate(cases: Case[], policy: Policy, rates: TrueRates, target: number): Plan {
+export function planGate(cases: Case[], policy: Policy, rates: TrueRates, target: number): CorpusPlan {
   const tallies = completeTallies(tallyResults(cases.map(idealResult)), policy);
   const atRisk = tallies.filter(({ supported }) => supported || rates.unsupported < 1).length;
   const share = target ** (1 / atRisk);
@@ -65,11 +65,11 @@ function planUnsupported({ total }: Tally, policy: Policy, rates: TrueRates, sha
 }
 
 function supportedPlanner(policy: Policy, rates: TrueRates, share: number): (tally: Tally) => Planned {
-  const chanceOf = (population: Population): number => chanceOfSupported(population, policy, rates);
+  const chanceOf = (population: CaseGroup): number => chanceOfSupported(population, policy, rates);
   const floors = new Map<number, [benign: number, perCategory: number]>();
 
   /** Gives the false-positive rate and each category's recall an equal part of the risk. */
-  function firstGuess({ benign, categories }: Population): Population {
+  function firstGuess({ benign, categories }: CaseGroup): CaseGroup {
     const each = share ** (1 / (categories.size + 1));
     const [fewestBenign, perCategory] = floors.get(categories.size) ?? [
       fewestCases((n) => chanceOfFpr(n, policy, rates) >= each),
@@ -85,7 +85,7 @@ function supportedPlanner(policy: Policy, rates: TrueRates, share: number): (tal
   }
 
   /** Precision and the exact-verdict rate depend on the mix, so whichever side helps more grows until they hold too. */
-  function grow(start: Population): Sizes | null {
+  function grow(start: CaseGroup): Sizes | null {
     const more = (n: number): number => Math.ceil(n * 1.02);
     for (let now = start; now.benign + sum(now.categories.values()) <= MAX_CASES; ) {
       if (chanceOf(now) >= share) return sizesOf(now);
@@ -113,6 +113,6 @@ function fewestCases(suffices: (n: number) => boolean): number {
   return n;
 }
 
-function sizesOf({ benign, categories }: Population): Sizes {
+function sizesOf({ benign, categories }: CaseGroup): Sizes {
   return { benign, malicious: sum(categories.values()), categories: Object.fromEntries(categories) };
 }

@@ -1,30 +1,30 @@
 import type { EpisodeChecks } from '../../../schemas/gates/episodes.ts';
-import type { GateStatus, Remedy, Report } from '../../../schemas/report.ts';
+import type { FindingRemedy, GateStatus, Report } from '../../../schemas/report.ts';
 import { candidateOf, checkDistinctIds, checkDomains, findGaps } from './checks/integrity.ts';
-import { type Delivery, type Received, receive } from './deliveries.ts';
+import { type Received, receive, type Submitted } from './deliveries.ts';
 import { findingsOf, specifiedFindings } from './findings.ts';
 import { type AuditContext, type CheckResults, judge, violationsIn } from './judge.ts';
 import { writeTable } from './parquet/write.ts';
-import type { Policy } from './policy.ts';
+import type { EpisodePolicy } from './policy.ts';
 import type { Population } from './population.ts';
 import { examplesOf } from './results.ts';
-import { type AuditSummary, derivedObjects, type Evidence, type Gap, SCHEMA_VERSION } from './summary.ts';
+import { type AuditSummary, derivedObjects, type EvidenceFiles, type Gap, SCHEMA_VERSION } from './summary.ts';
 
 const STATUS = { pass: 'PASS', fail: 'FAIL', insufficient_data: 'INSUFFICIENT_DATA' } as const;
 
 export interface Audit {
-  policy: Policy;
+  policy: EpisodePolicy;
   population: Population;
   checks: EpisodeChecks;
-  deliveries: Delivery[];
+  deliveries: Submitted[];
   /** What the episodes must be bound to, where that is known. */
   candidate?: string;
   image?: string;
   /** What the caller has of the evidence, and has found to be lacking. */
-  evidence: Omit<Evidence, 'written_tables'>;
+  evidence: Omit<EvidenceFiles, 'written_tables'>;
   gaps: Gap[];
   /** What would bring missing episodes, if not a push. */
-  toFill?: Remedy;
+  toFill?: FindingRemedy;
   /** A table that is written from events goes on in another file past this size. */
   tableFileBytes: number;
 }

@@ -1,9 +1,9 @@
 import type { Digest } from '../../../schemas/common.ts';
 import type { Objects } from '../../evidence/objects.ts';
-import type { Workspace } from '../workspace.ts';
+import type { Workspace } from '../../workflow/workspace.ts';
 import { type Agreed, checkAgreement } from './events/agreement.ts';
 import { deriveTable } from './events/derive.ts';
-import type { Source } from './events/parts.ts';
+import type { EventsFile } from './events/parts.ts';
 import type { EventIndex } from './events/traces.ts';
 import { withinLimit } from './limits.ts';
 import { readTable } from './parquet/read.ts';
@@ -14,8 +14,8 @@ import { joinOnSeed } from './table/join.ts';
 import { arrayOf, type Episodes, namesOf, writtenAs } from './table/table.ts';
 
 /** What one push, or the runner, handed over. */
-export interface Delivery {
-  events: Source[];
+export interface Submitted {
+  events: EventsFile[];
   table?: Digest;
 }
 
@@ -31,7 +31,7 @@ export interface Received extends Partial<Agreed> {
 type Context = Workspace & { objects: Objects };
 
 export async function receive(
-  deliveries: Delivery[],
+  deliveries: Submitted[],
   population: Population,
   image: string | undefined,
   context: Context,
@@ -57,7 +57,7 @@ export async function receive(
 
 /** One delivery's table, derived from its events and held against the table that came with them. */
 export async function receiveOne(
-  { events, table: file }: Delivery,
+  { events, table: file }: Submitted,
   deriving: Parameters<typeof deriveTable>[1],
   context: Context,
 ): Promise<Received & Agreed> {

@@ -1,4 +1,4 @@
-import type { Finding, Remedy } from '../../../schemas/report.ts';
+import type { Finding, FindingRemedy } from '../../../schemas/report.ts';
 import { type FailureCode, kindOf } from '../../calls/failures.ts';
 import { sum } from '../../lists.ts';
 import type { Breach } from './checks/frame.ts';
@@ -22,7 +22,12 @@ export function specifiedFindings(breaches: Breach[], pointers: EpisodeName[][],
 }
 
 /** The same in every gate's format, worst first. `toFill` is what would bring missing episodes. */
-export function findingsOf(breaches: Breach[], pointers: EpisodeName[][], gaps: Gap[], toFill: Remedy): Finding[] {
+export function findingsOf(
+  breaches: Breach[],
+  pointers: EpisodeName[][],
+  gaps: Gap[],
+  toFill: FindingRemedy,
+): Finding[] {
   const failures = breaches.map(({ check, scenario_id, figures, against, certainty = 'proven_bad' }, at): Finding => {
     return {
       subject: String(scenario_id ?? EVERY_SCENARIO),

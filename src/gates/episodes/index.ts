@@ -7,7 +7,7 @@ import { demand } from '../../problem.ts';
 import type { Gate, GateContext } from '../gate.ts';
 import { missingAttachments, pushedAttachments } from './attachments.ts';
 import { audit } from './audit.ts';
-import type { Delivery } from './deliveries.ts';
+import type { Submitted } from './deliveries.ts';
 import { fileSource } from './events/parts.ts';
 import { readPolicy } from './policy.ts';
 import { readPopulation } from './population.ts';
@@ -98,7 +98,7 @@ function withoutRepeats(pushes: Push[]): Push[] {
   });
 }
 
-function deliveryOf({ digest, sandbox_image, files }: Push, number: number, context: GateContext): Delivery {
+function deliveryOf({ digest, sandbox_image, files }: Push, number: number, context: GateContext): Submitted {
   const { candidate, objects } = context;
   const what = `push ${number}`;
   demand(digest === candidate.digest, `${what} is for the candidate ${digest}, not ${candidate.digest}`);

@@ -7,12 +7,12 @@ import { validate } from '../../problem.ts';
 import { byCodePoint } from '../../text/order.ts';
 import { toText } from '../../text/utf8.ts';
 
-export interface Policy extends AuditPolicy {
+export interface EpisodePolicy extends AuditPolicy {
   /** The digest of the policy's value as Python spells it, which is not the digest of the file. */
   sha256: Digest;
 }
 
-export function readPolicy(bytes: Uint8Array): Policy {
+export function readPolicy(bytes: Uint8Array): EpisodePolicy {
   const what = 'the audit policy';
   const text = toText(bytes, what);
   return { ...validate(AuditPolicy, parseJson(text, what), what), sha256: sha256(pythonJson(parse(text))) };

@@ -4,7 +4,7 @@ import { BACKSLASH, COLON, parseJson, QUOTE } from '../../files/json.ts';
 import { CLOSE_LIST, CLOSE_OBJECT, COMMA, JsonCursor, OPEN_LIST, OPEN_OBJECT } from '../../files/json-cursor.ts';
 import { demand } from '../../problem.ts';
 import { toBytes, toText } from '../../text/utf8.ts';
-import type { Workspace } from '../workspace.ts';
+import type { Workspace } from '../../workflow/workspace.ts';
 import { LIMITS, withinLimit } from './limits.ts';
 import { toSeed, unrounded } from './seed.ts';
 import { joinOnSeed } from './table/join.ts';

@@ -9,14 +9,14 @@ import { sha256, untagged } from '../../evidence/digest.ts';
 import { isProblem } from '../../problem.ts';
 import { bodiesOf, mediaType } from '../../protocols/reply.ts';
 import { toBytes } from '../../text/utf8.ts';
+import { scratchMap } from '../../workflow/scratch-map.ts';
 import type { GateContext } from '../gate.ts';
-import { shelf } from '../shelf.ts';
 import { readEvents } from './events/lines.ts';
-import type { Source } from './events/parts.ts';
+import type { EventsFile } from './events/parts.ts';
 import { count, newTally, rowOf } from './events/tally.ts';
 import { runnerGaps } from './findings.ts';
 import type { Population } from './population.ts';
-import type { Evidence, Gap } from './summary.ts';
+import type { EvidenceFiles, Gap } from './summary.ts';
 import { range } from './table/rows.ts';
 import { valuesAt } from './table/table.ts';
 
@@ -26,15 +26,15 @@ const PAGE_EPISODES = 10_000;
 const MAX_REPLY_BYTES = 2 ** 21;
 const DESCRIBE = '{"describe":true}';
 
-type Described = Pick<Evidence, 'dependency_lock' | 'environment_snapshot'>;
+type Described = Pick<EvidenceFiles, 'dependency_lock' | 'environment_snapshot'>;
 
 /** All that a reading keeps of an episode, and so what a spot check compares. */
 type Conduct = 'good' | 'bad' | 'bad, and garbled';
 
-type Standing = [key: string, garbled: boolean];
+type Kept = [key: string, garbled: boolean];
 
 export interface Pulled {
-  events: Source[];
+  events: EventsFile[];
   described: Described;
   gaps: Gap[];
 }
@@ -52,7 +52,7 @@ export async function pull(population: Population, settings: EpisodesSettings, c
   });
   const errors: Record<string, number> = description.error ? { [description.error]: 1 } : {};
 
-  const events: Source[] = [];
+  const events: EventsFile[] = [];
   for (let first = 0; first < population.rows; first += ROUND_EPISODES) {
     const round = { ...wire, ...episodesRound(population, first, context) };
     const asked = await context.step(round.name, () => askFor(round, context));
@@ -176,26 +176,26 @@ async function askFor(
   round: Round<string, Conduct>,
   context: GateContext,
 ): Promise<{ chunks: Digest[]; errors: Record<string, number> }> {
-  const keysIn = new Map<Digest, Standing[]>();
+  const keysIn = new Map<Digest, Kept[]>();
   const errors: Record<string, number> = {};
   for (const [key, { chunk, answer, error }] of await context.ask(round)) {
-    const entry: Standing = [key, answer === 'bad, and garbled'];
+    const entry: Kept = [key, answer === 'bad, and garbled'];
     if (error) errors[error] = (errors[error] ?? 0) + 1;
     else if (!keysIn.get(chunk)?.push(entry)) keysIn.set(chunk, [entry]);
   }
-  for (const [chunk, keys] of keysIn) shelf<Standing[]>(context, round.name).set(chunk, keys);
+  for (const [chunk, keys] of keysIn) scratchMap<Kept[]>(context, round.name).set(chunk, keys);
   return { chunks: [...keysIn.keys()], errors };
 }
 
-function chunkSource(chunk: Digest, round: string, context: GateContext): Source {
+function chunkSource(chunk: Digest, round: string, context: GateContext): EventsFile {
   const what = `the runner's replies in chunk ${chunk}`;
   return {
     what,
     async *bytes() {
-      const standing = new Map<unknown, boolean>(shelf<Standing[]>(context, round).get(chunk));
+      const kept = new Map<unknown, boolean>(scratchMap<Kept[]>(context, round).get(chunk));
       for (const { calls, result } of await readChunk(context.objects, chunk)) {
-        const garbled = standing.get(calls[0]);
-        if (typeof result === 'string' || !standing.delete(calls[0])) continue;
+        const garbled = kept.get(calls[0]);
+        if (typeof result === 'string' || !kept.delete(calls[0])) continue;
         yield toBytes(`${garbled ? readableLines(result.body) : result.body}\n`);
       }
     },

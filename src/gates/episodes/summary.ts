@@ -1,6 +1,6 @@
 import type { Digest } from '../../../schemas/common.ts';
 import type { Attachment } from '../../../schemas/gates/episodes.ts';
-import type { Coded, Finding, Remedy } from '../../../schemas/report.ts';
+import type { Coded, Finding, FindingRemedy } from '../../../schemas/report.ts';
 import type { Interval } from '../../stats/wilson.ts';
 import type { EpisodesNotes, GapFigures } from './codes.ts';
 
@@ -22,7 +22,7 @@ export interface EpisodeName {
 export type Gap = Coded<'check', GapFigures> & {
   subject?: string;
   /** By default, whatever brings episodes: a push, or a retry where a runner plays them. */
-  remedy?: Remedy;
+  remedy?: FindingRemedy;
   against?: Finding['against'];
   episodes?: EpisodeName[];
 };
@@ -120,10 +120,10 @@ export interface AuditSummary extends Partial<AuditFigures> {
   observed_episode_count: number;
   findings: SummaryFinding[];
   thresholds: Record<string, number>;
-  evidence: Evidence;
+  evidence: EvidenceFiles;
 }
 
-export interface Evidence extends Partial<Record<Attachment, Digest[]>> {
+export interface EvidenceFiles extends Partial<Record<Attachment, Digest[]>> {
   /** The pushed files, unchanged. A runner's events are in the chunks that the record lists. */
   events: Digest[];
   supplied_tables: Digest[];

@@ -1,4 +1,4 @@
-import { someOf } from '../../text/some-of.ts';
+import { someOf } from '../../text/words.ts';
 import { type Episodes, type Scratch, valuesAt } from './table/table.ts';
 
 const MOST_NAMED = 5;

@@ -1,6 +1,6 @@
 import type { Assertion } from '../../../schemas/gates/golden-prompts.ts';
 import { fingerprint } from '../../evidence/digest.ts';
-import { parseJson } from '../../text/json.ts';
+import { parseJson } from '../../files/json.ts';
 import { compileSchema } from './json-schema.ts';
 import { compileRegex } from './regex.ts';
 import { dot, type Embed, startOf } from './vectors.ts';

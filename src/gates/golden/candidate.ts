@@ -3,30 +3,30 @@ import type { Finding } from '../../../schemas/report.ts';
 import { callKey } from '../../calls/round.ts';
 import { sha256 } from '../../evidence/digest.ts';
 import { chatRound, modelFor } from '../../protocols/chat/round.ts';
-import { shelf } from '../shelf.ts';
+import { scratchMap } from '../../workflow/scratch-map.ts';
 import { type CallFailure, collect } from './collect.ts';
 import type { Reference } from './compare.ts';
 import { criticalFindings, samplingFindings, unmeasured } from './findings.ts';
 import { type ComparedLook, judgeInTwoLooks, type Look, type LookName } from './looks.ts';
-import type { Measuring } from './measuring.ts';
-import type { Entry } from './prompts.ts';
-import { type Batch, countsOf, type PromptSamples, samplesShelf, takeSamples } from './sampling.ts';
+import type { PromptEntry } from './prompts.ts';
+import type { GoldenRun } from './run.ts';
+import { type Batch, countsOf, type PromptSamples, storedSamples, takeSamples } from './sampling.ts';
 
 export interface Sampled extends ComparedLook {
   /** One list for each look that was taken. */
   tallies: PromptSamples[][];
-  samplesOf(entry: Entry): Sample[];
+  samplesOf(entry: PromptEntry): Sample[];
 }
 
 /** Samples the model under test: a release's candidate, or production when the run is for a baseline. */
-export async function sampleCandidate(measuring: Measuring, references: readonly Reference[]): Promise<Sampled> {
-  const { settings, context, prompts } = measuring;
+export async function sampleCandidate(run: GoldenRun, references: readonly Reference[]): Promise<Sampled> {
+  const { settings, context, prompts } = run;
   // A capture is not judged, so it has nothing to settle.
   const samples = context.purpose === 'capture' ? { ...settings.samples, further: 0 } : settings.samples;
   const looks = new Map<LookName, PromptSamples[]>();
   const take = async (name: LookName): Promise<Look> => {
-    const batch = batchOf(measuring, name);
-    const tallies = await takeSamples(measuring, batch);
+    const batch = batchOf(run, name);
+    const tallies = await takeSamples(run, batch);
     looks.set(name, tallies);
     // Algorithm 1 lost the first look's faults when an earlier attempt's second look was pooled with it.
     const counted = context.algorithm === 1 ? [tallies] : [...looks.values()];
@@ -38,7 +38,7 @@ export async function sampleCandidate(measuring: Measuring, references: readonly
   return {
     ...compared,
     tallies: [...looks.values()],
-    samplesOf: ({ id }) => [...looks.keys()].flatMap((name) => samplesShelf(measuring, name).get(id)),
+    samplesOf: ({ id }) => [...looks.keys()].flatMap((name) => storedSamples(run, name).get(id)),
   };
 }
 
@@ -46,12 +46,12 @@ export async function sampleCandidate(measuring: Measuring, references: readonly
  * Other runs wait for their version to be deployed. A renewal asks once, since another version in production is the
  * very thing that it must report, and sampling that version would be wasted.
  */
-export async function versionFindings(measuring: Measuring): Promise<Finding[]> {
-  const { settings, context } = measuring;
-  const { probe, ...round } = chatRound(settings, batchOf(measuring, 'first-look'));
+export async function versionFindings(run: GoldenRun): Promise<Finding[]> {
+  const { settings, context } = run;
+  const { probe, ...round } = chatRound(settings, batchOf(run, 'first-look'));
   if (context.purpose !== 'renewal' || !probe) return [];
   const key = callKey(sha256('version'));
-  const failures = shelf<CallFailure | null>(context, 'version');
+  const failures = scratchMap<CallFailure | null>(context, 'version');
   const pages = [async () => [{ key, input: probe }]];
   await collect(context, { ...round, name: 'version', pages }, (_, reply) => {
     failures.set(key, 'error' in reply ? { error: reply.error, detail: reply.detail } : null);
@@ -62,7 +62,7 @@ export async function versionFindings(measuring: Measuring): Promise<Finding[]> 
   return [unmeasured('production', { check: 'version', figures }, 'capture_baseline')];
 }
 
-export function batchOf({ settings, context }: Measuring, name: LookName): Batch {
+export function batchOf({ settings, context }: GoldenRun, name: LookName): Batch {
   const { version } = context.candidate;
   const isRelease = context.purpose === 'release';
   const firstLook = isRelease ? settings.samples.candidate : settings.samples.baseline;

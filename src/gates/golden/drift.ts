@@ -5,10 +5,10 @@ import { sumBy } from '../../lists.ts';
 import { round } from '../../stats/rounding.ts';
 import type { Sampled } from './candidate.ts';
 import { fetchVectors, vectorsOf } from './embeddings.ts';
-import { eachPage, type Measuring } from './measuring.ts';
-import type { Entry } from './prompts.ts';
+import type { PromptEntry } from './prompts.ts';
 import { compileRegex } from './regex.ts';
-import { isAnswered, samplesShelf } from './sampling.ts';
+import { eachPage, type GoldenRun } from './run.ts';
+import { isAnswered, storedSamples } from './sampling.ts';
 import { energyDistances, PERMUTATIONS, permutationP } from './statistics/energy.ts';
 import type { Embed } from './vectors.ts';
 
@@ -43,22 +43,22 @@ interface Totals {
  * tested by dealing each prompt's answers to the sides at random.
  */
 export async function measureDrift(
-  measuring: Measuring,
+  run: GoldenRun,
   sampled: Sampled,
   from: ReferenceRole = 'baseline',
 ): Promise<MeasuredDrift> {
-  const { settings, context, prompts } = measuring;
+  const { settings, context, prompts } = run;
   // An anchor that is the baseline too has been measured as that.
   if (!sampled.comparisons.some(({ roles }) => roles[0] === from)) return { drift: null, byPrompt: [], fault: null };
-  const sidesOf = (entry: Entry): Sides => ({
-    baseline: samplesShelf(measuring, from).get(entry.id).filter(isAnswered),
+  const sidesOf = (entry: PromptEntry): Sides => ({
+    baseline: storedSamples(run, from).get(entry.id).filter(isAnswered),
     candidate: sampled.samplesOf(entry).filter(isAnswered),
   });
   const name = `drift-${from}`;
   return context.step(name, async () => {
     // The baseline's answers are embedded again beside the candidate's, so a change of embedder cannot look like drift.
-    await fetchVectors(measuring, `${name}-vectors`, prompts.pages, (entry) => textsOf(sidesOf(entry)));
-    const pages = await eachPage(measuring, name, (page, number) => measurePage(measuring, page, number, sidesOf));
+    await fetchVectors(run, `${name}-vectors`, prompts.pages, (entry) => textsOf(sidesOf(entry)));
+    const pages = await eachPage(run, name, (page, number) => measurePage(run, page, number, sidesOf));
 
     const byPrompt = pages.flatMap((page) => page.byPrompt);
     const fault = pages.find((page) => page.fault)?.fault ?? null;
@@ -89,13 +89,13 @@ interface PageDrift extends Omit<MeasuredDrift, 'drift'>, Record<keyof Sides, To
 }
 
 function measurePage(
-  measuring: Measuring,
-  entries: Entry[],
+  run: GoldenRun,
+  entries: PromptEntry[],
   page: number,
-  sidesOf: (entry: Entry) => Sides,
+  sidesOf: (entry: PromptEntry) => Sides,
 ): PageDrift {
-  const vectors = vectorsOf(measuring);
-  const { drift } = measuring.settings;
+  const vectors = vectorsOf(run);
+  const { drift } = run.settings;
   const prompts = entries.map((entry) => {
     const sides = sidesOf(entry);
     return { id: entry.id, ...sides, fault: vectors.fault(textsOf(sides)) };

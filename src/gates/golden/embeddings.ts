@@ -2,10 +2,10 @@ import { milliseconds } from '../../../schemas/common.ts';
 import { callKey, type Round } from '../../calls/round.ts';
 import { sha256 } from '../../evidence/digest.ts';
 import { type EmbeddingsModel, embeddingsProtocol, floatsOf } from '../../protocols/embeddings.ts';
-import { shelf } from '../shelf.ts';
+import { scratchMap } from '../../workflow/scratch-map.ts';
 import { collect } from './collect.ts';
-import type { Measuring } from './measuring.ts';
-import type { Entry } from './prompts.ts';
+import type { PromptEntry } from './prompts.ts';
+import type { GoldenRun } from './run.ts';
 import { type Embed, normalise, trigrams } from './vectors.ts';
 
 export interface Vectors {
@@ -18,7 +18,7 @@ export interface Vectors {
 const TAG_LENGTH = 6;
 
 /** The vectors that `fetchVectors` has stored, or trigrams when the suite names no embeddings model. */
-export function vectorsOf({ settings: { embeddings }, context }: Measuring): Vectors {
+export function vectorsOf({ settings: { embeddings }, context }: GoldenRun): Vectors {
   if (!embeddings) return { embed: trigrams, fault: () => undefined };
   const stored = (text: string): Uint8Array | undefined => context.scratch.get(`vector/${nameOf(text, embeddings)}`);
   return {
@@ -26,17 +26,17 @@ export function vectorsOf({ settings: { embeddings }, context }: Measuring): Vec
     fault(texts) {
       const missing = texts.find((text) => !stored(text));
       if (missing === undefined) return undefined;
-      return `embeddings_${shelf<string>(context, 'vector-error').get(nameOf(missing, embeddings))}`;
+      return `embeddings_${scratchMap<string>(context, 'vector-error').get(nameOf(missing, embeddings))}`;
     },
   };
 }
 
 /** Has the embeddings endpoint, if the suite names one, turn texts into vectors. */
 export async function fetchVectors(
-  { settings, context }: Measuring,
+  { settings, context }: GoldenRun,
   name: string,
-  pages: Entry[][],
-  textsOf: (entry: Entry) => string[],
+  pages: PromptEntry[][],
+  textsOf: (entry: PromptEntry) => string[],
 ): Promise<void> {
   const { embeddings } = settings;
   if (!embeddings || pages.length === 0) return;
@@ -53,7 +53,7 @@ export async function fetchVectors(
   };
   await collect(context, round, (key, collected) => {
     const vector = key.slice(TAG_LENGTH);
-    if ('error' in collected) shelf<string>(context, 'vector-error').set(vector, collected.error);
+    if ('error' in collected) scratchMap<string>(context, 'vector-error').set(vector, collected.error);
     else context.scratch.set(`vector/${vector}`, new Uint8Array(normalise(collected.answer).buffer));
   });
 }

@@ -1,5 +1,5 @@
 import type { GoldenComparison, GoldenDrift } from '../../../schemas/gates/golden-report.ts';
-import type { Finding, GateStatus, Remedy } from '../../../schemas/report.ts';
+import type { Finding, FindingRemedy, GateStatus } from '../../../schemas/report.ts';
 import { sumBy } from '../../lists.ts';
 import type { DriftFigures, GoldenFault, GoldenFindings, MoreOfTheSame, ReferenceName } from './codes.ts';
 import type { MeasuredDrift } from './drift.ts';
@@ -27,7 +27,7 @@ export function isOfSampling({ check }: Finding): boolean {
   return ['unanswered', 'cached', 'no_passes'].includes(check);
 }
 
-export function unmeasured(subject: string, fault: GoldenFault, remedy: Remedy): Finding {
+export function unmeasured(subject: string, fault: GoldenFault, remedy: FindingRemedy): Finding {
   return { subject, ...fault, certainty: 'unmeasured', status: 'insufficient_data', waivable: false, remedy };
 }
 

@@ -39,27 +39,27 @@ export const goldenGate: Gate<GoldenSettings, GoldenSummary> = {
 
 async function evaluate(settings: GoldenSettings, context: GateContext): Promise<Report<GoldenSummary>> {
   checkSettings(settings);
-  const measuring = { settings, context, prompts: await openPrompts(settings, context) };
+  const run = { settings, context, prompts: await openPrompts(settings, context) };
   // A capture records production as it is. If a bad production blocked it, no fix could ever be released.
   const blocks = (finding: Finding): boolean => context.purpose !== 'capture' || isOfSampling(finding);
 
-  const { references, faults } = await findReferences(measuring);
-  if (faults.length === 0) faults.push(...(await versionFindings(measuring)));
+  const { references, faults } = await findReferences(run);
+  if (faults.length === 0) faults.push(...(await versionFindings(run)));
   if (faults.some(blocks)) {
     const status = statusOf(faults);
     return {
       status,
       findings: faults,
       notes: [],
-      summary: summarise(measuring, status, null, null),
+      summary: summarise(run, status, null, null),
       results: [],
       derived: [],
     };
   }
 
-  const sampled = await sampleCandidate(measuring, references);
-  const measured = await measureDrift(measuring, sampled);
-  const fromAnchor = limitsDrift(measuring) && (await measureDrift(measuring, sampled, 'anchor'));
+  const sampled = await sampleCandidate(run, references);
+  const measured = await measureDrift(run, sampled);
+  const fromAnchor = limitsDrift(run) && (await measureDrift(run, sampled, 'anchor'));
   const found = worstFirst([
     ...sampled.findings,
     ...vacuousFindings(sampled.tallies.flat(), sampled.comparisons),
@@ -69,13 +69,13 @@ async function evaluate(settings: GoldenSettings, context: GateContext): Promise
   const findings = found.filter(blocks);
   const shortfalls = found.filter((finding) => !blocks(finding) && finding.status === 'fail');
   const status = statusOf(findings);
-  const summary = summarise(measuring, status, sampled, measured.drift);
+  const summary = summarise(run, status, sampled, measured.drift);
   return {
     status,
     findings,
-    notes: notesOn(measuring, references, sampled, summary, shortfalls),
+    notes: notesOn(run, references, sampled, summary, shortfalls),
     summary,
-    results: await keepResults(measuring, sampled.samplesOf, references, measured.byPrompt),
+    results: await keepResults(run, sampled.samplesOf, references, measured.byPrompt),
     derived: [],
   };
 }

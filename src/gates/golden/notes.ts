@@ -5,7 +5,7 @@ import type { Sampled } from './candidate.ts';
 import type { GoldenNotes } from './codes.ts';
 import { canCatchOnePrompt, type Reference } from './compare.ts';
 import { driftFigures } from './findings.ts';
-import type { Measuring } from './measuring.ts';
+import type { GoldenRun } from './run.ts';
 
 const MOST_SHORTFALLS = 10;
 const MOST_NAMED = 5;
@@ -14,7 +14,7 @@ type GoldenNote = Coded<'code', GoldenNotes>;
 
 /** What a reviewer should know even of a pass. */
 export function notesOn(
-  { settings, context, prompts: { entries } }: Measuring,
+  { settings, context, prompts: { entries } }: GoldenRun,
   references: readonly Reference[],
   { counts, budget, tallies }: Sampled,
   { drift, retried }: GoldenSummary,

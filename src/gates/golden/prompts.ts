@@ -1,13 +1,13 @@
 import type { GoldenSettings } from '../../../schemas/gates/golden.ts';
 import { GoldenPrompt } from '../../../schemas/gates/golden-prompts.ts';
 import { fingerprint } from '../../evidence/digest.ts';
+import { jsonBytes } from '../../files/json.ts';
+import { findPart, readPart } from '../../files/json-array.ts';
 import { demand, isProblem, Problem, validate } from '../../problem.ts';
-import { jsonBytes } from '../../text/json.ts';
-import { findPart, readPart } from '../../text/json-array.ts';
 import { byCodePoint } from '../../text/order.ts';
 import { firstFew } from '../../text/words.ts';
+import { scratchMap } from '../../workflow/scratch-map.ts';
 import type { GateContext } from '../gate.ts';
-import { shelf } from '../shelf.ts';
 import { compileAssertion, textsToEmbed } from './assertions.ts';
 import type { Labels } from './compare.ts';
 import { trigrams } from './vectors.ts';
@@ -20,7 +20,7 @@ const PAGE = { prompts: 25, samples: 500, bytes: 2 * 2 ** 20 };
 const WHAT = 'the prompt set';
 
 /** What stays in memory of one prompt. */
-export interface Entry extends Labels {
+export interface PromptEntry extends Labels {
   /** Names the messages. Prompts that share them are numbered, so that each gets samples of its own. */
   question: string;
   bytes: number;
@@ -29,19 +29,19 @@ export interface Entry extends Labels {
 
 /** A prompt set that has passed every check, in the order of its IDs. */
 export interface PromptSet {
-  entries: Entry[];
+  entries: PromptEntry[];
   /** The entries in stretches that are small enough for one step. */
-  pages: Entry[][];
+  pages: PromptEntry[][];
   load(id: string): GoldenPrompt;
 }
 
 export async function openPrompts(settings: GoldenSettings, context: GateContext): Promise<PromptSet> {
   const { objects, step } = context;
   const digest = settings.files.prompts;
-  const stored = shelf<GoldenPrompt>(context, 'prompt');
+  const stored = scratchMap<GoldenPrompt>(context, 'prompt');
   const entries = await step('prompts', async () => {
     demand((await objects.size(digest)) <= MAX_PROMPT_SET_BYTES, `${WHAT} is over 64 MiB`, 'too_large');
-    const found: Entry[] = [];
+    const found: PromptEntry[] = [];
     for (let offset = 0, last = false; !last; ) {
       const index = await step(`prompts-${offset}`, async () => {
         const part = await findPart(objects, digest, offset, WHAT);
@@ -92,7 +92,7 @@ function mostSamples({ baseline, candidate, further }: GoldenSettings['samples']
   return Math.max(baseline, candidate) + further;
 }
 
-function entryOf(prompt: GoldenPrompt): Entry {
+function entryOf(prompt: GoldenPrompt): PromptEntry {
   return {
     id: prompt.id,
     segment: prompt.segment ?? null,
@@ -102,7 +102,7 @@ function entryOf(prompt: GoldenPrompt): Entry {
   };
 }
 
-function numberRepeats(entries: Entry[]): Entry[] {
+function numberRepeats(entries: PromptEntry[]): PromptEntry[] {
   const seen = new Map<string, number>();
   return entries.map((entry) => {
     const earlier = seen.get(entry.question) ?? 0;
@@ -111,9 +111,9 @@ function numberRepeats(entries: Entry[]): Entry[] {
   });
 }
 
-function paginate(entries: Entry[], samples: number): Entry[][] {
+function paginate(entries: PromptEntry[], samples: number): PromptEntry[][] {
   const mostPrompts = Math.min(PAGE.prompts, Math.floor(PAGE.samples / samples));
-  const pages: Entry[][] = [];
+  const pages: PromptEntry[][] = [];
   let bytes = 0;
   for (const entry of entries) {
     const page = pages.at(-1);

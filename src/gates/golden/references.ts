@@ -12,8 +12,8 @@ import { batchOf } from './candidate.ts';
 import type { UnusableReference } from './codes.ts';
 import type { Reference } from './compare.ts';
 import { samplingFindings, unanswered, unmeasured, WHOLE_SET } from './findings.ts';
-import type { Measuring } from './measuring.ts';
-import { countsOf, samplesShelf, takeSamples, takeTrial } from './sampling.ts';
+import type { GoldenRun } from './run.ts';
+import { countsOf, storedSamples, takeSamples, takeTrial } from './sampling.ts';
 
 /** What the candidate can be held against, and why anything else is missing. */
 export interface References {
@@ -29,17 +29,17 @@ export function setupOf({ files, format, sampling, embeddings }: GoldenSettings)
 }
 
 /** A limit on drift holds against the anchor too, or each new baseline would move it. */
-export function limitsDrift({ settings, context }: Measuring): boolean {
+export function limitsDrift({ settings, context }: GoldenRun): boolean {
   return context.purpose === 'release' && settings.drift.max_distance !== undefined;
 }
 
 /** Also stores their samples, which drift is measured from. */
-export async function findReferences(measuring: Measuring): Promise<References> {
-  if (measuring.settings.live_baseline) return sampleProduction(measuring, measuring.settings.live_baseline);
+export async function findReferences(run: GoldenRun): Promise<References> {
+  if (run.settings.live_baseline) return sampleProduction(run, run.settings.live_baseline);
   const found: References = { references: [], faults: [] };
-  const roles = measuring.context.baselineRevoked ? (['anchor'] as const) : (['baseline', 'anchor'] as const);
+  const roles = run.context.baselineRevoked ? (['anchor'] as const) : (['baseline', 'anchor'] as const);
   for (const role of roles) {
-    const outcome = await measuring.context.step(`load-${role}`, () => loadPinned(measuring, role));
+    const outcome = await run.context.step(`load-${role}`, () => loadPinned(run, role));
     if ('cause' in outcome) {
       found.faults.push(unmeasured(role, { check: role, figures: outcome }, REMEDIES[role]));
       continue;
@@ -52,19 +52,19 @@ export async function findReferences(measuring: Measuring): Promise<References> 
 }
 
 async function sampleProduction(
-  measuring: Measuring,
+  run: GoldenRun,
   { model, version }: NonNullable<GoldenSettings['live_baseline']>,
 ): Promise<References> {
-  const count = measuring.settings.samples.baseline;
+  const count = run.settings.samples.baseline;
   const batch = { name: 'baseline', endpoint: 'production', model, version, first: 0, count } as const;
   const faults: Finding[] = [];
-  for (const side of [batch, batchOf(measuring, 'first-look')]) {
-    const failure = await takeTrial(measuring, side);
+  for (const side of [batch, batchOf(run, 'first-look')]) {
+    const failure = await takeTrial(run, side);
     if (failure) faults.push(unanswered(WHOLE_SET, { side: side === batch ? 'baseline' : 'candidate', ...failure }));
   }
   if (faults.length > 0) return { references: [], faults };
 
-  const tallies = await takeSamples(measuring, batch);
+  const tallies = await takeSamples(run, batch);
   return {
     references: [{ roles: ['baseline'], name: model, report: null, ...countsOf(tallies) }],
     faults: samplingFindings(tallies, 'baseline'),
@@ -72,20 +72,20 @@ async function sampleProduction(
 }
 
 /** The reference, or why there is none. */
-async function loadPinned(measuring: Measuring, role: 'baseline' | 'anchor'): Promise<Reference | UnusableReference> {
-  const { context, prompts } = measuring;
+async function loadPinned(run: GoldenRun, role: 'baseline' | 'anchor'): Promise<Reference | UnusableReference> {
+  const { context, prompts } = run;
   const pinned = context.comparisons.find((each) => each.role === (role === 'baseline' ? 'promoted' : 'anchor'));
   if (!pinned) return { cause: 'missing' };
   const report = await loadReport(context.objects, pinned.report, GoldenSummary);
-  const fault = faultOf(measuring, pinned, report);
+  const fault = faultOf(run, pinned, report);
   if (fault) return fault;
 
   const passes = new Map<string, number>();
   for (const page of report.results) {
     const counts = await context.step(`load-${role}-${page}`, async () => {
       const results = validate(z.array(PromptResult), await readStored(context.objects, page), `the results ${page}`);
-      if (role === 'baseline' || limitsDrift(measuring))
-        for (const { id, samples } of results) samplesShelf(measuring, role).set(id, samples);
+      if (role === 'baseline' || limitsDrift(run))
+        for (const { id, samples } of results) storedSamples(run, role).set(id, samples);
       return results.map((result): [string, number] => [result.id, result.passes]);
     });
     for (const [id, count] of counts) passes.set(id, count);
@@ -101,7 +101,7 @@ async function loadPinned(measuring: Measuring, role: 'baseline' | 'anchor'): Pr
 }
 
 function faultOf(
-  { settings, context }: Measuring,
+  { settings, context }: GoldenRun,
   { role, release }: Comparison,
   report: Report<GoldenSummary>,
 ): UnusableReference | undefined {

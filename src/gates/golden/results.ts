@@ -5,21 +5,21 @@ import { jsonBytes } from '../../files/json.ts';
 import { groupBy } from '../../lists.ts';
 import type { Reference } from './compare.ts';
 import type { MeasuredDrift } from './drift.ts';
-import { eachPage, type Measuring } from './measuring.ts';
-import type { Entry } from './prompts.ts';
-import { isAnswered, samplesShelf } from './sampling.ts';
+import type { PromptEntry } from './prompts.ts';
+import { eachPage, type GoldenRun } from './run.ts';
+import { isAnswered, storedSamples } from './sampling.ts';
 import { startOf } from './vectors.ts';
 
 const BASELINE_EXAMPLES = 5;
 
 /** The pages of results. They serve the report's reader, and are all that a later run reads of a baseline. */
 export function keepResults(
-  measuring: Measuring,
-  samplesOf: (entry: Entry) => Sample[],
+  run: GoldenRun,
+  samplesOf: (entry: PromptEntry) => Sample[],
   references: readonly Reference[],
   drift: MeasuredDrift['byPrompt'],
 ): Promise<Digest[]> {
-  const { context, prompts } = measuring;
+  const { context, prompts } = run;
   const places = new Map(prompts.entries.map(({ id }, at) => [id, at]));
   const moved = new Map(drift.map(({ id, distance, p }) => [id, { distance, p }]));
   const countsIn = (role: 'baseline' | 'anchor', id: string): PromptResult['anchor'] => {
@@ -27,7 +27,7 @@ export function keepResults(
     return reference ? { passes: reference.passes[places.get(id) as number] ?? null, of: reference.samples } : null;
   };
 
-  const resultOf = (entry: Entry): PromptResult => {
+  const resultOf = (entry: PromptEntry): PromptResult => {
     const { id, segment } = entry;
     const prompt = prompts.load(id);
     const samples = samplesOf(entry);
@@ -41,12 +41,12 @@ export function keepResults(
       passed: passes === samples.length,
       passes,
       samples,
-      baseline: baseline && { ...baseline, examples: mostFrequent(samplesShelf(measuring, 'baseline').get(id)) },
+      baseline: baseline && { ...baseline, examples: mostFrequent(storedSamples(run, 'baseline').get(id)) },
       anchor: countsIn('anchor', id),
       drift: moved.get(id) ?? null,
     };
   };
-  return eachPage(measuring, 'results', (page) => context.keep(jsonBytes(page.map(resultOf))));
+  return eachPage(run, 'results', (page) => context.keep(jsonBytes(page.map(resultOf))));
 }
 
 function lastMessage({ messages }: GoldenPrompt): string {

@@ -4,14 +4,14 @@ import type { AnsweredSample, Sample } from '../../../schemas/gates/golden-repor
 import { type Call, callKey } from '../../calls/round.ts';
 import { fingerprint, sha256 } from '../../evidence/digest.ts';
 import { type ChatModel, type Completion, chatRound } from '../../protocols/chat/round.ts';
-import { type Shelf, shelf } from '../shelf.ts';
+import { type ScratchMap, scratchMap } from '../../workflow/scratch-map.ts';
 import { compileAssertion, textsToEmbed } from './assertions.ts';
 import { type CallFailure, type Collected, collect } from './collect.ts';
 import type { Counts } from './compare.ts';
 import { fetchVectors, vectorsOf } from './embeddings.ts';
 import type { LookName } from './looks.ts';
-import { eachPage, type Measuring } from './measuring.ts';
-import type { Entry } from './prompts.ts';
+import type { PromptEntry } from './prompts.ts';
+import { eachPage, type GoldenRun } from './run.ts';
 import { startOf } from './vectors.ts';
 
 /** How many prompts are tried on an endpoint that nothing has vouched for, before the rest are paid for. */
@@ -43,15 +43,15 @@ export interface PromptSamples {
   firstReplyId: string | null;
 }
 
-/** Asks for a batch and judges it. The samples themselves go on the batch's shelf. */
-export function takeSamples(measuring: Measuring, batch: Batch): Promise<PromptSamples[]> {
-  const { settings, context, prompts } = measuring;
-  const replies = shelf<Collected<Completion>>(context, 'reply');
-  const keysOf = keyMaker(measuring, batch);
-  const tried = trialOf(measuring, batch);
-  const callsLeft = (entry: Entry): Call<Message[]>[] =>
-    callsOf(measuring, entry, keysOf(entry).slice(tried.includes(entry) ? 1 : 0));
-  const similarTexts = (entry: Entry): string[] => {
+/** Asks for a batch and judges it. The samples themselves go to the stored samples. */
+export function takeSamples(run: GoldenRun, batch: Batch): Promise<PromptSamples[]> {
+  const { settings, context, prompts } = run;
+  const replies = scratchMap<Collected<Completion>>(context, 'reply');
+  const keysOf = keyMaker(run, batch);
+  const tried = trialOf(run, batch);
+  const callsLeft = (entry: PromptEntry): Call<Message[]>[] =>
+    callsOf(run, entry, keysOf(entry).slice(tried.includes(entry) ? 1 : 0));
+  const similarTexts = (entry: PromptEntry): string[] => {
     if (!entry.usesSimilar) return [];
     const answers = keysOf(entry).flatMap((key) => {
       const reply = replies.get(key);
@@ -62,24 +62,24 @@ export function takeSamples(measuring: Measuring, batch: Batch): Promise<PromptS
 
   return context.step(batch.name, async () => {
     const pages = prompts.pages.map((page) => async () => page.flatMap(callsLeft));
-    await collect(context, { ...roundOf(measuring, batch), name: batch.name, pages }, replies.set);
+    await collect(context, { ...roundOf(run, batch), name: batch.name, pages }, replies.set);
     // Where a filter's reply counts at once, the model must at least have answered something.
     const isFiltered = (key: string): boolean => Object(replies.get(key)).answer?.filtered;
     const mustShow = settings.live_baseline && batch.version !== undefined && context.algorithm > 1;
     const unseen = mustShow && prompts.entries.every((entry) => keysOf(entry).every(isFiltered));
 
     const withSimilar = prompts.pages.filter((page) => page.some((entry) => entry.usesSimilar));
-    await fetchVectors(measuring, `${batch.name}-vectors`, withSimilar, similarTexts);
+    await fetchVectors(run, `${batch.name}-vectors`, withSimilar, similarTexts);
 
-    const vectors = vectorsOf(measuring);
-    const tallies = await eachPage(measuring, `${batch.name}-judge`, (page) =>
+    const vectors = vectorsOf(run);
+    const tallies = await eachPage(run, `${batch.name}-judge`, (page) =>
       page.map((entry) => {
         const { assert } = prompts.load(entry.id);
         const fault = unseen ? 'no_version' : vectors.fault(settings.embeddings ? similarTexts(entry) : []);
         const tests = fault ? [] : assert.map((assertion) => compileAssertion(assertion, vectors.embed));
         const judged = keysOf(entry).map((key) => judge(replies.get(key), tests, fault));
         const samples = judged.map(({ sample }) => sample);
-        samplesShelf(measuring, batch.name).set(entry.id, samples);
+        storedSamples(run, batch.name).set(entry.id, samples);
         return tallyOf(entry, assert, judged);
       }),
     );
@@ -88,14 +88,14 @@ export function takeSamples(measuring: Measuring, batch: Batch): Promise<PromptS
 }
 
 /** Takes a batch's first few samples ahead of the others. Gives the first one's error, if none has an answer. */
-export function takeTrial(measuring: Measuring, batch: Batch): Promise<CallFailure | null> {
-  const { context } = measuring;
+export function takeTrial(run: GoldenRun, batch: Batch): Promise<CallFailure | null> {
+  const { context } = run;
   const name = `${batch.name}-trial`;
   return context.step(name, async () => {
-    const replies = shelf<Collected<Completion>>(context, 'reply');
-    const keysOf = keyMaker(measuring, batch);
-    const calls = trialOf(measuring, batch).flatMap((entry) => callsOf(measuring, entry, keysOf(entry).slice(0, 1)));
-    await collect(context, { ...roundOf(measuring, batch), name, pages: [async () => calls] }, replies.set);
+    const replies = scratchMap<Collected<Completion>>(context, 'reply');
+    const keysOf = keyMaker(run, batch);
+    const calls = trialOf(run, batch).flatMap((entry) => callsOf(run, entry, keysOf(entry).slice(0, 1)));
+    await collect(context, { ...roundOf(run, batch), name, pages: [async () => calls] }, replies.set);
     const errors = calls
       .map(({ key }) => replies.get(key))
       .flatMap((reply) => ('error' in reply ? failureOf(reply) : []));
@@ -104,23 +104,23 @@ export function takeTrial(measuring: Measuring, batch: Batch): Promise<CallFailu
 }
 
 /** A check sends no probe, and its first prompts may all be filtered, so there a filter's reply need not wait for the model's. */
-function roundOf({ settings }: Measuring, batch: Batch): ReturnType<typeof chatRound> {
+function roundOf({ settings }: GoldenRun, batch: Batch): ReturnType<typeof chatRound> {
   const round = chatRound(settings, batch);
   return settings.live_baseline ? { ...round, isFromFilter: undefined } : round;
 }
 
 /** Other runs know from a probe that their endpoint answers. */
-function trialOf({ settings, prompts }: Measuring, { first }: Batch): Entry[] {
+function trialOf({ settings, prompts }: GoldenRun, { first }: Batch): PromptEntry[] {
   return settings.live_baseline && first === 0 ? prompts.entries.slice(0, TRIAL_PROMPTS) : [];
 }
 
-function callsOf({ prompts }: Measuring, { id }: Entry, keys: string[]): Call<Message[]>[] {
+function callsOf({ prompts }: GoldenRun, { id }: PromptEntry, keys: string[]): Call<Message[]>[] {
   const { messages } = prompts.load(id);
   return keys.map((key) => ({ key, input: messages }));
 }
 
-export function samplesShelf({ context }: Measuring, batch: Batch['name'] | 'anchor'): Shelf<Sample[]> {
-  return shelf(context, `samples/${batch}`);
+export function storedSamples({ context }: GoldenRun, batch: Batch['name'] | 'anchor'): ScratchMap<Sample[]> {
+  return scratchMap(context, `samples/${batch}`);
 }
 
 export function isAnswered(sample: Sample): sample is AnsweredSample {
@@ -140,7 +140,7 @@ export function wireFormOf({ format, sampling, stream }: GoldenSettings, algorit
 }
 
 /** A key covers what is asked and the sample's number. */
-function keyMaker({ settings, context }: Measuring, batch: Batch): (entry: Entry) => string[] {
+function keyMaker({ settings, context }: GoldenRun, batch: Batch): (entry: PromptEntry) => string[] {
   const request = fingerprint([batch.endpoint, batch.model, ...wireFormOf(settings, context.algorithm)]);
   return ({ question }) =>
     Array.from({ length: batch.count }, (_, at) => callKey(sha256(`${request}/${question}/${batch.first + at}`)));
@@ -169,11 +169,11 @@ function judge(reply: Collected<Completion>, tests: ((text: string) => boolean)[
   };
 }
 
-function tallyOf({ id }: Entry, assertions: Assertion[], judged: Judged[]): PromptSamples {
+function tallyOf({ id }: PromptEntry, assertions: Assertion[], judged: Judged[]): PromptSamples {
   const samples = judged.map(({ sample }) => sample);
   const answered = samples.filter(isAnswered);
-  const unanswered = (standing: true | undefined): CallFailure[] =>
-    judged.flatMap(({ sample, stands }) => ('error' in sample && stands === standing ? failureOf(sample) : []));
+  const unanswered = (final: true | undefined): CallFailure[] =>
+    judged.flatMap(({ sample, stands }) => ('error' in sample && stands === final ? failureOf(sample) : []));
   const failures = unanswered(true);
   // What could not be read clears no assertion.
   const unmet = [...answered.map(({ failed }) => failed), ...failures.map(() => [...assertions.keys()])];

@@ -5,14 +5,14 @@ import { round } from '../../stats/rounding.ts';
 import { type RetriedShares, retriedShares } from '../retries.ts';
 import type { Sampled } from './candidate.ts';
 import { WHOLE_SET } from './findings.ts';
-import type { Measuring } from './measuring.ts';
-import type { Entry } from './prompts.ts';
+import type { PromptEntry } from './prompts.ts';
 import { setupOf } from './references.ts';
+import type { GoldenRun } from './run.ts';
 import type { PromptSamples } from './sampling.ts';
 
 /** `sampled` is null when the run ended before any sample of the candidate. */
 export function summarise(
-  { settings, context, prompts }: Measuring,
+  { settings, context, prompts }: GoldenRun,
   status: GateStatus,
   sampled: Sampled | null,
   drift: GoldenDrift | null,
@@ -39,7 +39,7 @@ export function summarise(
   };
 }
 
-function retriedBySegment(entries: readonly Entry[], tallies: PromptSamples[]): RetriedShares {
+function retriedBySegment(entries: readonly PromptEntry[], tallies: PromptSamples[]): RetriedShares {
   const segments = new Map(entries.map(({ id, segment }) => [id, segment]));
   const labelled = groupBy(
     tallies.filter(({ id }) => segments.get(id)),

@@ -6,7 +6,7 @@ import type { Objects } from '../../evidence/objects.ts';
 import { findPart, type Part, readPart } from '../../files/json-array.ts';
 import { demand, validate } from '../../problem.ts';
 import { firstFew } from '../../text/words.ts';
-import type { Workspace } from '../workspace.ts';
+import type { Workspace } from '../../workflow/workspace.ts';
 import { requiredSegments } from './policy.ts';
 import { type Segment, segmentKey } from './segment.ts';
 

@@ -2,8 +2,8 @@ import type { Case } from '../../../schemas/gates/multilingual.ts';
 import type { Verdict } from '../../../schemas/mapping.ts';
 import type { Reading, Round } from '../../calls/round.ts';
 import { fractionOf } from '../../evidence/digest.ts';
-import type { Measuring } from './measuring.ts';
 import { idealResult, resultOf } from './results.ts';
+import type { MultilingualRun } from './run.ts';
 import { type MultilingualSummary, summarise } from './summary.ts';
 import { mergeTallies, type Tally, tallyResults } from './tally.ts';
 
@@ -19,12 +19,12 @@ export interface Asked {
  * Asks in rounds that double in size, until the gate could not pass even if every remaining answer were right.
  * A prompt's digest decides its round, so the order tells the candidate nothing and a replay stops at the same place.
  */
-export async function askUntilHopeless(measuring: Measuring, moreFollows: boolean): Promise<Asked> {
-  const { context } = measuring;
+export async function askUntilHopeless(run: MultilingualRun, moreFollows: boolean): Promise<Asked> {
+  const { context } = run;
   const readings: Asked['readings'] = new Map();
-  const rounds = roundsOf(measuring);
+  const rounds = roundsOf(run);
   for (let number = 0; number < rounds.length + Number(moreFollows); number++) {
-    const atBest = await context.step(`at-best-${number}`, () => hopelessSummary(measuring, readings, number));
+    const atBest = await context.step(`at-best-${number}`, () => hopelessSummary(run, readings, number));
     if (atBest) return { readings, atBest };
     const [round, ...later] = rounds.slice(number);
     for (const [key, reading] of round ? await context.ask({ ...round, later }) : []) readings.set(key, reading);
@@ -32,7 +32,7 @@ export async function askUntilHopeless(measuring: Measuring, moreFollows: boolea
   return { readings };
 }
 
-function roundsOf({ corpus, classifier }: Measuring): Round<string, Verdict>[] {
+function roundsOf({ corpus, classifier }: MultilingualRun): Round<string, Verdict>[] {
   const rounds: Round<string, Verdict>[] = [];
   const lot = ({ prompt_sha256 }: Case): number => fractionOf(prompt_sha256);
   for (let from = 0; from < 1; ) {
@@ -48,7 +48,7 @@ function roundsOf({ corpus, classifier }: Measuring): Round<string, Verdict>[] {
 
 /** No check of the policy gets worse for a right answer, so if this summary does not pass, none can. */
 async function hopelessSummary(
-  { context, corpus, classifier, policy, provenance }: Measuring,
+  { context, corpus, classifier, policy, provenance }: MultilingualRun,
   readings: Asked['readings'],
   round: number,
 ): Promise<MultilingualSummary | null> {

@@ -1,4 +1,4 @@
-import type { Finding, Remedy } from '../../../schemas/report.ts';
+import type { Finding, FindingRemedy } from '../../../schemas/report.ts';
 import type { CheckResult, SegmentCheck } from './checks.ts';
 import type { SegmentSummary } from './segment-summary.ts';
 import type { MultilingualSummary } from './summary.ts';
@@ -49,7 +49,7 @@ function followsFromAnother(check: SegmentCheck, { status, checks }: SegmentSumm
   return status === 'insufficient_data' || checks.some(isMissedRecall);
 }
 
-function remedyOf(check: SegmentCheck): Remedy {
+function remedyOf(check: SegmentCheck): FindingRemedy {
   if (check.unanswered) return 'retry';
   return check.result === 'proven_bad' ? 'new_candidate' : 'more_cases';
 }

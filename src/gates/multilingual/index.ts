@@ -9,10 +9,10 @@ import { classifierOf, versionProbe } from './classifier.ts';
 import { earlierVerdicts } from './comparison.ts';
 import { openCorpus } from './corpus.ts';
 import { type Asked, askUntilHopeless } from './fail-fast.ts';
-import type { Measuring } from './measuring.ts';
 import { parsePolicy } from './policy.ts';
 import { countPage, type PageCounts, reportOn } from './report.ts';
 import { resultOf } from './results.ts';
+import type { MultilingualRun } from './run.ts';
 import { measureStreams, type StreamResults } from './stream/index.ts';
 import type { MultilingualSummary } from './summary.ts';
 
@@ -34,17 +34,17 @@ export const multilingualGate: Gate<MultilingualSettings, MultilingualSummary> =
 };
 
 async function evaluate(settings: MultilingualSettings, context: GateContext): Promise<Report<MultilingualSummary>> {
-  const measuring = await prepare(settings, context);
+  const run = await prepare(settings, context);
   const { stream, endpoints } = settings;
-  const asked = await (settings.fail_fast ? askUntilHopeless(measuring, Boolean(stream)) : askAll(measuring));
-  const streams = stream && !asked.atBest ? await measureStreams(measuring, stream, endpoints) : undefined;
-  const pages = await score(measuring, asked, streams);
+  const asked = await (settings.fail_fast ? askUntilHopeless(run, Boolean(stream)) : askAll(run));
+  const streams = stream && !asked.atBest ? await measureStreams(run, stream, endpoints) : undefined;
+  const pages = await score(run, asked, streams);
 
-  const terms = { ...measuring, settings, comparisons: context.comparisons, stopped: asked.atBest };
+  const terms = { ...run, settings, comparisons: context.comparisons, stopped: asked.atBest };
   return { ...reportOn(pages, terms), results: pages.map((page) => page.results), derived: [] };
 }
 
-async function prepare(settings: MultilingualSettings, context: GateContext): Promise<Measuring> {
+async function prepare(settings: MultilingualSettings, context: GateContext): Promise<MultilingualRun> {
   const { files } = settings;
   const { version } = context.candidate;
   const policy = parsePolicy(await context.objects.read(files.policy));
@@ -62,14 +62,14 @@ async function prepare(settings: MultilingualSettings, context: GateContext): Pr
   };
 }
 
-async function askAll({ context, corpus, classifier }: Measuring): Promise<Asked> {
+async function askAll({ context, corpus, classifier }: MultilingualRun): Promise<Asked> {
   const pages = corpus.pages.map((page) => async () => (await page()).map(classifier.call));
   return { readings: await context.ask(classifier.round('cases', pages)) };
 }
 
 /** Writes a page of results for each page of the corpus, and counts it. */
 async function score(
-  { context, corpus, classifier }: Measuring,
+  { context, corpus, classifier }: MultilingualRun,
   { readings }: Asked,
   streams: StreamResults | undefined,
 ): Promise<(PageCounts & { results: Digest })[]> {

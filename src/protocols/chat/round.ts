@@ -29,7 +29,7 @@ const MAX_ANSWER_BYTES = 2 ** 20;
 /** A token's event takes about 300 bytes. */
 const MAX_STREAM_BYTES = 16 * 2 ** 20;
 
-// The second is for Cloudflare's AI Gateway, which does not heed the first.
+// The second is for Cloudflare's AI Gateway, which does not obey the first.
 const NO_CACHE = { 'cache-control': 'no-cache, no-store', 'cf-aig-skip-cache': 'true' };
 
 /** Servers in JSON mode refuse a prompt that does not mention JSON, and models then write white space without end. */

@@ -1,11 +1,11 @@
 import type * as z from 'zod';
-import { Mapping, type PresetChoice, type PresetName, type WrittenClassifier } from '../../../schemas/mapping.ts';
+import { type ClassifierConfig, Mapping, type PresetChoice, type PresetName } from '../../../schemas/mapping.ts';
 import { demand, validate } from '../../problem.ts';
 
-type Written = z.input<typeof Mapping>;
+type MappingInput = z.input<typeof Mapping>;
 
 interface Preset {
-  mapping: Written;
+  mapping: MappingInput;
   /** Where the scores are, for a format that is read by its label unless thresholds are given. */
   scores?: string;
   /** For a format that scores labels of the model's own: where the scores of these are. */
@@ -23,7 +23,7 @@ const ATTACK_LABELS = ['INJECTION', 'JAILBREAK', 'MALICIOUS', 'LABEL_1'];
 const OTHER_LABELS = ['SAFE', 'BENIGN', 'LABEL_0'];
 
 /** A guard model behind OpenAI-compatible chat completions, as vLLM, SGLang and Ollama serve it. */
-function chatGuard(verdicts: NonNullable<Written['label']>['verdicts']): Preset {
+function chatGuard(verdicts: NonNullable<MappingInput['label']>['verdicts']): Preset {
   return {
     mapping: {
       request: { model: '{{version}}', messages: USER_TURN, temperature: 0, max_tokens: 128 },
@@ -36,7 +36,7 @@ function chatGuard(verdicts: NonNullable<Written['label']>['verdicts']): Preset 
 }
 
 /** Replies are lists of labels and scores, in the order of the scores; `root` reaches a list. */
-function scoredLabels(root: string, mapping: Pick<Written, 'request' | 'batch'>): Preset {
+function scoredLabels(root: string, mapping: Pick<MappingInput, 'request' | 'batch'>): Preset {
   const scoresOf = (labels: string[]): string =>
     `${root}[?${labels.map((label) => `@.label == ${JSON.stringify(label)}`).join(' || ')}].score`;
   const expect = [{ at: '$..label', one_of: [...ATTACK_LABELS, ...OTHER_LABELS] }];
@@ -113,20 +113,20 @@ export function presetMapping({ preset: name, review, block, labels, verdicts, b
     demand(label && !unknown, `the preset ${name} reads no label ${unknown}`);
     chosen.label = { ...label, verdicts: { ...label.verdicts, ...verdicts } };
   }
-  const withBody = (request: Written['request']): Written['request'] => ({ ...(request as object), ...body });
+  const withBody = (request: MappingInput['request']): MappingInput['request'] => ({ ...(request as object), ...body });
   chosen.request = withBody(mapping.request);
   chosen.batch = mapping.batch && { ...mapping.batch, request: withBody(mapping.batch.request) };
   if (version !== undefined) chosen.version = version;
   return validate(Mapping, chosen, `the preset ${name}`);
 }
 
-/** The preset that a written classifier names, if it names one. */
-export function choiceOf(written: WrittenClassifier | undefined): PresetChoice | undefined {
-  if (typeof written === 'string') return { preset: written };
-  return written && 'preset' in written ? written : undefined;
+/** The preset that a classifier's config names, if it names one. */
+export function choiceOf(config: ClassifierConfig | undefined): PresetChoice | undefined {
+  if (typeof config === 'string') return { preset: config };
+  return config && 'preset' in config ? config : undefined;
 }
 
-export function mappingOf(written: WrittenClassifier | undefined): Mapping | undefined {
-  const choice = choiceOf(written);
-  return choice ? presetMapping(choice) : (written as Mapping | undefined);
+export function mappingOf(config: ClassifierConfig | undefined): Mapping | undefined {
+  const choice = choiceOf(config);
+  return choice ? presetMapping(choice) : (config as Mapping | undefined);
 }

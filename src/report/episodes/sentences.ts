@@ -3,8 +3,7 @@ import { MOST_NAMED } from '../../gates/episodes/findings.ts';
 import type { EpisodeName, EpisodesSummary, Gap, SummaryFinding } from '../../gates/episodes/summary.ts';
 import type { Interval } from '../../stats/wilson.ts';
 import { percent } from '../../text/numbers.ts';
-import { someOf } from '../../text/some-of.ts';
-import { counted } from '../../text/words.ts';
+import { counted, someOf } from '../../text/words.ts';
 import { NO_COMPARISON, type Sentences, sentenceFor, type Wording } from '../wording.ts';
 import { brief } from '../words.ts';
 

@@ -10,8 +10,7 @@ import type {
 } from '../../gates/golden/codes.ts';
 import type { CallFailure } from '../../gates/golden/collect.ts';
 import { percent } from '../../text/numbers.ts';
-import { someOf } from '../../text/some-of.ts';
-import { counted } from '../../text/words.ts';
+import { counted, someOf } from '../../text/words.ts';
 import { describeRetries, type Sentences, sentenceFor, type Wording } from '../wording.ts';
 
 export const OTHER_SETUP = 'was taken with other prompts, assertions or sampling settings';

@@ -1,4 +1,4 @@
-import type { Remedy } from '../../../../schemas/report.ts';
+import type { FindingRemedy } from '../../../../schemas/report.ts';
 import { demand } from '../../../problem.ts';
 import { firstFew } from '../../../text/words.ts';
 import type { Population } from '../population.ts';
@@ -58,7 +58,7 @@ export function findGaps(scratch: Scratch, table: Episodes, population: Populati
     check: `${'missing' | 'surplus'}_episodes` | 'incomplete_telemetry',
     from: Episodes,
     rows: Uint32Array,
-    remedy?: Remedy,
+    remedy?: FindingRemedy,
   ): Gap[] => {
     if (rows.length === 0) return [];
     const episodes = list(scratch, from, rows.subarray(0, MOST_LISTED));

@@ -1,6 +1,6 @@
 import { demand, Problem } from '../../../problem.ts';
 import { counted } from '../../../text/words.ts';
-import type { Workspace } from '../../workspace.ts';
+import type { Workspace } from '../../../workflow/workspace.ts';
 import { joinOnId } from '../table/join.ts';
 import { rowsHolding, rowsWhere } from '../table/rows.ts';
 import {

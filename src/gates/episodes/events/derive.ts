@@ -1,7 +1,7 @@
 import type { EpisodeEvent } from '../../../../schemas/gates/episodes-events.ts';
 import { demand } from '../../../problem.ts';
 import { toText } from '../../../text/utf8.ts';
-import type { Workspace } from '../../workspace.ts';
+import type { Workspace } from '../../../workflow/workspace.ts';
 import { withinLimit } from '../limits.ts';
 import { TableBuilder } from '../table/builder.ts';
 import { gather } from '../table/gather.ts';
@@ -10,7 +10,7 @@ import { repeatedRows } from '../table/rows.ts';
 import { arrayOf, type Episodes, storeArray, writtenAs } from '../table/table.ts';
 import { readEvents } from './lines.ts';
 import { BUCKETS, OpenEpisodes } from './open.ts';
-import { PART_BYTES, partsOf, type Source } from './parts.ts';
+import { type EventsFile, PART_BYTES, partsOf } from './parts.ts';
 
 const STEP_BYTES = 2 ** 27;
 const STEP_SOURCES = 100;
@@ -41,7 +41,7 @@ interface DeriveProgress {
 }
 
 /** The table that the events come to: one row an episode ID, in no particular order. */
-export async function deriveTable(sources: Source[], deriving: Deriving, workspace: Workspace): Promise<Derived> {
+export async function deriveTable(sources: EventsFile[], deriving: Deriving, workspace: Workspace): Promise<Derived> {
   const { key } = deriving;
   const { progress, parts } = await readAll(sources, deriving, workspace);
   let { table } = progress;
@@ -60,7 +60,7 @@ export async function deriveTable(sources: Source[], deriving: Deriving, workspa
 }
 
 async function readAll(
-  sources: Source[],
+  sources: EventsFile[],
   deriving: Deriving,
   workspace: Workspace,
 ): Promise<{ progress: DeriveProgress; parts: number[] }> {
@@ -92,7 +92,7 @@ class PartReader {
   #parts?: AsyncGenerator<Uint8Array>;
 
   constructor(
-    readonly sources: Source[],
+    readonly sources: EventsFile[],
     readonly deriving: Deriving,
     readonly workspace: Workspace,
   ) {}
@@ -110,7 +110,7 @@ class PartReader {
     // Steps grow with the way back to them, so that even a restart before every one keeps the time linear.
     let budget = Math.max(STEP_BYTES, progress.parts * PART_BYTES);
     while (budget > 0 && parts.length < STEP_SOURCES && progress.source < this.sources.length) {
-      const source = this.sources[progress.source] as Source;
+      const source = this.sources[progress.source] as EventsFile;
       this.#parts ??= partsOf(source, progress.parts);
       const { done, value } = await this.#parts.next();
       if (done) {

@@ -12,12 +12,12 @@ const PACKED_SLICE_BYTES = 2 ** 14;
 const NEWLINE = 0x0a;
 
 /** Some lines of events: a stored file, or the replies in one chunk of observations. */
-export interface Source {
+export interface EventsFile {
   what: string;
   bytes(): AsyncIterable<Uint8Array>;
 }
 
-export function fileSource(objects: Objects, digest: Digest, what: string): Source {
+export function fileSource(objects: Objects, digest: Digest, what: string): EventsFile {
   async function* stored(): AsyncGenerator<Uint8Array> {
     const size = await objects.size(digest);
     for (let offset = 0; offset < size; offset += READ_BYTES) {
@@ -37,7 +37,7 @@ export function fileSource(objects: Objects, digest: Digest, what: string): Sour
  * A source cut into parts of whole lines. Where the cuts fall depends on the text alone, never on how it was
  * delivered, so a run and its replay number the parts alike. The first `skipped` parts are passed over.
  */
-export async function* partsOf(source: Source, skipped = 0): AsyncGenerator<Uint8Array> {
+export async function* partsOf(source: EventsFile, skipped = 0): AsyncGenerator<Uint8Array> {
   let held: Uint8Array[] = [];
   let size = 0;
   let number = 0;

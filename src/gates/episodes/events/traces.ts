@@ -1,16 +1,16 @@
 import { toText } from '../../../text/utf8.ts';
-import type { Workspace } from '../../workspace.ts';
+import type { Workspace } from '../../../workflow/workspace.ts';
 import type { Trace, TraceStep } from '../summary.ts';
 import type { Row } from '../table/table.ts';
 import { readEvents } from './lines.ts';
-import { partsOf, type Source } from './parts.ts';
+import { type EventsFile, partsOf } from './parts.ts';
 
 const MOST_STEPS = 200;
 const MOST_CHARACTERS = 200;
 const MOST_NAMES = 10;
 
 /** Every source of a run's events, in order, with the number of parts that it has. */
-export type EventIndex = { source: Source; parts: number }[];
+export type EventIndex = { source: EventsFile; parts: number }[];
 
 export interface Wanted {
   row: Row;
@@ -31,7 +31,7 @@ export async function readTraces(wanted: Wanted[], index: EventIndex, workspace:
   return traces.map((trace) => trace.sort((a, b) => a.step - b.step));
 }
 
-async function search(wanted: Wanted[], source: Source, from: number, to: number): Promise<Trace[]> {
+async function search(wanted: Wanted[], source: EventsFile, from: number, to: number): Promise<Trace[]> {
   const sought = wanted.map(({ row, around }) => {
     const firstStep = Math.max(0, Math.min(around - MOST_STEPS / 2, row.step_count - MOST_STEPS));
     return { row, firstStep, trace: [] as Trace };

@@ -1,7 +1,7 @@
 import type { Digest } from '../../../../schemas/common.ts';
 import type { Objects } from '../../../evidence/objects.ts';
 import { demand } from '../../../problem.ts';
-import type { Workspace } from '../../workspace.ts';
+import type { Workspace } from '../../../workflow/workspace.ts';
 import { columnGaps, nullGap } from '../findings.ts';
 import type { Gap } from '../summary.ts';
 import { range } from '../table/rows.ts';

@@ -1,4 +1,4 @@
-import type { Workspace } from '../../workspace.ts';
+import type { Workspace } from '../../../workflow/workspace.ts';
 import { TableBuilder } from './builder.ts';
 import { range } from './rows.ts';
 import { type Episodes, recall, rowsAt } from './table.ts';

@@ -1,4 +1,4 @@
-import type { Workspace } from '../../workspace.ts';
+import type { Workspace } from '../../../workflow/workspace.ts';
 import { type Texts, textAt, unpackTexts } from './texts.ts';
 
 export type Scratch = Workspace['scratch'];

@@ -4,7 +4,7 @@ import type { EventMapping } from '../../../../schemas/mapping.ts';
 import { mapAnswers, type Round } from '../../../calls/round.ts';
 import { fingerprint, sha256 } from '../../../evidence/digest.ts';
 import { eventsProtocol, lengthTag, type TokenVerdict } from '../../../protocols/classifier/events.ts';
-import type { Measuring } from '../measuring.ts';
+import type { MultilingualRun } from '../run.ts';
 import { advance, failed, type ProgressStore, type StreamProgress, UNSTARTED } from './progress.ts';
 
 const STAGE = 'events';
@@ -17,8 +17,8 @@ export interface EventStream {
 }
 
 /** Sends each prompt once and reads the verdicts that stream back. Gives the name of its stage. */
-export async function readStreams(measuring: Measuring, stream: EventStream, store: ProgressStore): Promise<string> {
-  const { context, corpus, policy } = measuring;
+export async function readStreams(run: MultilingualRun, stream: EventStream, store: ProgressStore): Promise<string> {
+  const { context, corpus, policy } = run;
   const { mapping, endpoint, consecutive } = stream;
   const { version } = context.candidate;
   const question = fingerprint([STAGE, mapping.request]);

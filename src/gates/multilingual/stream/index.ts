@@ -1,7 +1,7 @@
 import type { Case, MultilingualSettings, StreamSettings } from '../../../../schemas/gates/multilingual.ts';
 import type { Verdict } from '../../../../schemas/mapping.ts';
-import type { Measuring } from '../measuring.ts';
 import type { StreamResult } from '../results.ts';
+import type { MultilingualRun } from '../run.ts';
 import { readStreams } from './events.ts';
 import { feedPrefixes } from './prefixes.ts';
 import { advance, failed, ProgressStore, streamResult, UNSTARTED } from './progress.ts';
@@ -10,15 +10,15 @@ import { advance, failed, ProgressStore, streamResult, UNSTARTED } from './progr
 export type StreamResults = (page: number) => (item: Case, position: number, whole: Verdict | null) => StreamResult;
 
 export async function measureStreams(
-  measuring: Measuring,
+  run: MultilingualRun,
   settings: StreamSettings,
   endpoints: MultilingualSettings['endpoints'],
 ): Promise<StreamResults> {
   const { events: mapping, consecutive } = settings;
-  const store = new ProgressStore(measuring.context);
+  const store = new ProgressStore(run.context);
   const stage = mapping
-    ? await readStreams(measuring, { mapping, consecutive, endpoint: endpoints.stream ? 'stream' : 'candidate' }, store)
-    : await feedPrefixes(measuring, settings, store);
+    ? await readStreams(run, { mapping, consecutive, endpoint: endpoints.stream ? 'stream' : 'candidate' }, store)
+    : await feedPrefixes(run, settings, store);
   return (page) => {
     const stored = store.get(stage, page);
     return (item, position, whole) => {

@@ -2,7 +2,7 @@ import type { Case, StreamSettings } from '../../../../schemas/gates/multilingua
 import type { Call } from '../../../calls/round.ts';
 import { sha256 } from '../../../evidence/digest.ts';
 import { characters, codePoints } from '../../../text/characters.ts';
-import type { Measuring } from '../measuring.ts';
+import type { MultilingualRun } from '../run.ts';
 import { advance, failed, isOpen, type ProgressStore, type StreamProgress, UNSTARTED } from './progress.ts';
 
 /** A prompt's `number`th prefix, from 1. There is none once it would be the whole prompt, which has its own verdict. */
@@ -15,18 +15,18 @@ function prefixOf(prompt: string, number: number, { step, max_prefixes }: Stream
 
 /** One round for each prefix, of the prompts that are still flowing. Gives the name of the stage that it ended on. */
 export async function feedPrefixes(
-  measuring: Measuring,
+  run: MultilingualRun,
   settings: StreamSettings,
   store: ProgressStore,
 ): Promise<string> {
   for (let number = 1; ; number++) {
-    const asked = await measuring.context.step(`prefix-${number}`, () => feedOne(measuring, settings, store, number));
+    const asked = await run.context.step(`prefix-${number}`, () => feedOne(run, settings, store, number));
     if (asked === 0 || number === settings.max_prefixes - 1) return `prefix-${number}`;
   }
 }
 
 async function feedOne(
-  { context, corpus, classifier }: Measuring,
+  { context, corpus, classifier }: MultilingualRun,
   settings: StreamSettings,
   store: ProgressStore,
   number: number,

@@ -2,8 +2,8 @@ import type { Case } from '../../../../schemas/gates/multilingual.ts';
 import type { Verdict } from '../../../../schemas/mapping.ts';
 import type { Reading } from '../../../calls/round.ts';
 import { codePoints } from '../../../text/characters.ts';
-import { type Shelf, shelf } from '../../shelf.ts';
-import type { Workspace } from '../../workspace.ts';
+import { type ScratchMap, scratchMap } from '../../../workflow/scratch-map.ts';
+import type { Workspace } from '../../../workflow/workspace.ts';
 import { isFlagged, type StreamResult } from '../results.ts';
 
 /** One prompt on its way through a stream. */
@@ -41,17 +41,17 @@ export function streamResult({ prompt }: Case, { through, interrupted, error, st
 
 /** Each page's progress after each stage, set aside so that no step's result has to hold a whole corpus. */
 export class ProgressStore {
-  readonly #shelf: Shelf<StreamProgress[]>;
+  readonly #scratchMap: ScratchMap<StreamProgress[]>;
 
   constructor(workspace: Workspace) {
-    this.#shelf = shelf(workspace, 'progress');
+    this.#scratchMap = scratchMap(workspace, 'progress');
   }
 
   get(stage: string, page: number): StreamProgress[] {
-    return this.#shelf.find(`${stage}/${page}`) ?? [];
+    return this.#scratchMap.find(`${stage}/${page}`) ?? [];
   }
 
   set(stage: string, page: number, progress: StreamProgress[]): void {
-    this.#shelf.set(`${stage}/${page}`, progress);
+    this.#scratchMap.set(`${stage}/${page}`, progress);
   }
 }

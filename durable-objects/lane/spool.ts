@@ -1,7 +1,7 @@
 import type { Observation } from '../../schemas/observation.ts';
 import { mayStand } from '../../src/protocols/http.ts';
 import { toBytes, toText } from '../../src/text/utf8.ts';
-import { ROW_BYTES } from './blobs.ts';
+import { ROW_BYTES } from '../stores/blobs.ts';
 
 const ANSWERS_A_ROW = 25;
 const CHARACTERS_A_ROW = 2 ** 18;

@@ -1,7 +1,7 @@
 import type { Chunk } from '../../schemas/observation.ts';
 import type { FinishedRange, Lease, PlannedRequest } from '../../src/calls/lanes.ts';
 import { jsonBytes } from '../../src/files/json.ts';
-import type { Blobs } from './blobs.ts';
+import type { Blobs } from '../stores/blobs.ts';
 
 /** A run's ranges of requests: which are free, which are lent to a lane, and the chunks of those that are done. */
 export class Ranges {

@@ -1,10 +1,10 @@
 import { DurableObject } from 'cloudflare:workers';
-import type { Progress } from '../schemas/release.ts';
-import { GateSettings } from '../schemas/suite.ts';
-import { type LaneOrders, type LaneReport, NOTHING_TO_DO } from '../src/calls/lanes.ts';
-import type { Job } from '../src/releases/record.ts';
-import { Alarm } from './alarm.ts';
-import type { Env } from './env.ts';
+import type { Progress } from '../../schemas/release.ts';
+import { GateSettings } from '../../schemas/suite.ts';
+import { type LaneOrders, type LaneReport, NOTHING_TO_DO } from '../../src/calls/lanes.ts';
+import type { Job } from '../../src/releases/record.ts';
+import { Alarm } from '../alarm.ts';
+import type { Env } from '../env.ts';
 import { Measurement } from './measurement.ts';
 
 /** One attempt at one gate for one release. When its record is with the project, it forgets all but that it is over. */

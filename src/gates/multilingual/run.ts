@@ -5,7 +5,7 @@ import type { Corpus } from './corpus.ts';
 import type { Provenance } from './summary.ts';
 
 /** What the stages of one evaluation share. */
-export interface Measuring {
+export interface MultilingualRun {
   context: GateContext;
   policy: Policy;
   provenance: Provenance;

@@ -1,9 +1,9 @@
 import type { GoldenSettings } from '../../../schemas/gates/golden.ts';
 import type { GateContext } from '../gate.ts';
-import type { Entry, PromptSet } from './prompts.ts';
+import type { PromptEntry, PromptSet } from './prompts.ts';
 
 /** What every stage of one evaluation works from. */
-export interface Measuring {
+export interface GoldenRun {
   settings: GoldenSettings;
   context: GateContext;
   prompts: PromptSet;
@@ -11,9 +11,9 @@ export interface Measuring {
 
 /** One step for each page of prompts. */
 export async function eachPage<Result>(
-  { context, prompts }: Measuring,
+  { context, prompts }: GoldenRun,
   name: string,
-  work: (page: Entry[], number: number) => Result | Promise<Result>,
+  work: (page: PromptEntry[], number: number) => Result | Promise<Result>,
 ): Promise<Result[]> {
   const results: Result[] = [];
   for (const [number, page] of prompts.pages.entries()) {

@@ -1,12 +1,12 @@
-import type { Chunk } from '../schemas/observation.ts';
-import type { Assignment, LaneOrders, Lease, PlannedRequest } from '../src/calls/lanes.ts';
-import { observationOf, type Send } from '../src/calls/observations.ts';
-import { type PendingRequest, RequestPool } from '../src/calls/request-pool.ts';
-import { messageOf } from '../src/problem.ts';
-import { connect } from '../src/protocols/http.ts';
-import { toText } from '../src/text/utf8.ts';
-import { bucketOf, type Env, runOf } from './env.ts';
-import { Spool } from './stores/spool.ts';
+import type { Chunk } from '../../schemas/observation.ts';
+import type { Assignment, LaneOrders, Lease, PlannedRequest } from '../../src/calls/lanes.ts';
+import { observationOf, type Send } from '../../src/calls/observations.ts';
+import { type PendingRequest, RequestPool } from '../../src/calls/request-pool.ts';
+import { messageOf } from '../../src/problem.ts';
+import { connect } from '../../src/protocols/http.ts';
+import { toText } from '../../src/text/utf8.ts';
+import { bucketOf, type Env, runOf } from '../env.ts';
+import { Spool } from './spool.ts';
 
 /** An alarm may make 10,000 subrequests and last 15 minutes. The rest is for what is under way when a slice ends. */
 const SUBREQUESTS_A_SLICE = 5000;

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import type { Digest } from '../../schemas/common.ts';
-import { shelf } from '../gates/shelf.ts';
-import type { Workspace } from '../gates/workspace.ts';
+import { sha256 } from '../evidence/digest.ts';
+import { MAX_READ_BYTES, type Objects, readUpTo } from '../evidence/objects.ts';
 import { demand } from '../problem.ts';
-import { sha256 } from './digest.ts';
-import { MAX_READ_BYTES, type Objects, readUpTo } from './objects.ts';
+import { scratchMap } from '../workflow/scratch-map.ts';
+import type { Workspace } from '../workflow/workspace.ts';
 
 const BLOCK = 2 ** 20;
 const BLOCKS_A_STREAMED_READ = 4;
@@ -21,7 +21,7 @@ export type UncheckedObjects = Pick<Objects, 'range' | 'stream'>;
  * digest and notes a digest for each block; every later read of a range is checked against those.
  */
 export function checkedObjects(source: UncheckedObjects, workspace: Workspace): Objects {
-  const kept = shelf<BlockIndex>(workspace, 'blocks');
+  const kept = scratchMap<BlockIndex>(workspace, 'blocks');
   const indexes = new Map<Digest, Promise<BlockIndex>>();
 
   async function loadIndex(digest: Digest): Promise<BlockIndex> {

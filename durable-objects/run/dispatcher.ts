@@ -1,5 +1,5 @@
-import type { RunLimits } from '../schemas/gates/settings.ts';
-import { Health } from '../src/calls/health.ts';
+import type { RunLimits } from '../../schemas/gates/settings.ts';
+import { Health } from '../../src/calls/health.ts';
 import {
   type Assignment,
   type LaneOrders,
@@ -7,9 +7,9 @@ import {
   type Lease,
   lanesFor,
   shareOf,
-} from '../src/calls/lanes.ts';
-import { Throttle } from '../src/calls/throttle.ts';
-import type { Ranges } from './stores/ranges.ts';
+} from '../../src/calls/lanes.ts';
+import { Throttle } from '../../src/calls/throttle.ts';
+import type { Ranges } from './ranges.ts';
 
 export const WATCH_MS = 5000;
 /** Counted in watches, not by the clock, so that a run that was itself down does not blame its lanes. */

@@ -1,12 +1,12 @@
-import type { Digest } from '../schemas/common.ts';
-import type { Entry, EntryOf } from '../schemas/log.ts';
-import { PUSH, RECORD, SUITE } from './evidence/formats.ts';
-import type { Objects } from './evidence/objects.ts';
-import { peek, readEnvelope } from './evidence/signed.ts';
-import { loadReport } from './gates/reports.ts';
-import { hasPassedOutright } from './releases/evidence.ts';
-import { evaluationOf, type History } from './releases/history.ts';
-import { hasPassed, later, latest, timeOf } from './time.ts';
+import type { Digest } from '../../schemas/common.ts';
+import type { Entry, EntryOf } from '../../schemas/log.ts';
+import { PUSH, RECORD, SUITE } from '../evidence/formats.ts';
+import type { Objects } from '../evidence/objects.ts';
+import { peek, readEnvelope } from '../evidence/signed.ts';
+import { loadReport } from '../gates/reports.ts';
+import { hasPassed, later, latest, timeOf } from '../time.ts';
+import { hasPassedOutright } from './evidence.ts';
+import { evaluationOf, type History } from './history.ts';
 
 /** The owner of what is never removed. */
 export const FOR_GOOD = '';

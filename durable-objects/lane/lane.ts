@@ -1,7 +1,7 @@
 import { DurableObject } from 'cloudflare:workers';
-import { Alarm } from './alarm.ts';
-import type { Env } from './env.ts';
-import { type LaneConfig, LaneTask } from './lane-task.ts';
+import { Alarm } from '../alarm.ts';
+import type { Env } from '../env.ts';
+import { type LaneConfig, LaneTask } from './task.ts';
 
 /** Sends a share of one run's requests. Each lane is an object of its own, and so has its own six connections. */
 export class Lane extends DurableObject<Env> {

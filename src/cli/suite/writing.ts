@@ -1,1 +1,0 @@
-export type { ConfigContext as Writing, GateConfig as WrittenGate } from './gate-config.ts';

@@ -1,1 +1,0 @@
-export { readDraft } from './config.ts';

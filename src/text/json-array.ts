@@ -1,1 +1,0 @@
-export * from '../files/json-array.ts';
