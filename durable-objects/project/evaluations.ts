@@ -1,5 +1,6 @@
 import type { Candidate } from '../../schemas/candidate.ts';
 import type { EntryOf } from '../../schemas/log.ts';
+import type { Purpose } from '../../schemas/record.ts';
 import { fingerprint } from '../../src/evidence/digest.ts';
 import { keyId } from '../../src/evidence/keys.ts';
 import { distrustOf, isRetired, revocationOfRelease } from '../../src/evidence/trust.ts';
@@ -61,7 +62,7 @@ export class Evaluations {
     const suite = this.ledger.currentSuite();
     const gates = suite.body.gates.filter(({ name }) => name === (only ?? name));
     demand(gates.length > 0, `the suite has no gate ${only}`);
-    this.#checkReady(now);
+    this.#checkReady(purpose, now);
     for (const settings of gates) {
       checkCredentials(settings, this.ledger.trust.body);
       checkCandidate(candidate, settings, isLocal(this.env));
@@ -163,9 +164,11 @@ export class Evaluations {
   }
 
   /** Refuses work whose evidence could never approve. */
-  #checkReady(now: number): void {
+  #checkReady(purpose: Purpose, now: number): void {
     const trust = this.ledger.trust.body;
-    const [obstacle] = suiteObjections(this.ledger.currentSuite(), trust, now);
+    const objections = suiteObjections(this.ledger.currentSuite(), trust, now);
+    // A capture is how a revoked anchor gets replaced.
+    const obstacle = objections.find(({ subjects }) => purpose !== 'capture' || subjects?.[0] !== 'anchor');
     demand(!obstacle, obstacle ? describeObjection(obstacle) : '', 'conflict');
     const own = evaluatorKeyOf(this.env).publicKey;
     const retired = isRetired(trust, 'evaluator', own, now);

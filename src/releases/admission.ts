@@ -37,9 +37,10 @@ export function suiteObjections({ body, key, object }: Signed<Suite>, trust: Tru
 }
 
 function revokedInputs({ name: gate, files, anchor }: GateSettings, trust: Trust): Objection[] {
-  return Object.entries({ ...files, anchor }).flatMap(([name, digest = '']) => {
+  return Object.entries({ ...files, anchor }).flatMap(([name, digest = '']): Objection[] => {
     const revocation = revocationOf(trust, 'object', digest);
-    return revoked([revocation && `the ${name} of the gate ${gate} cannot be used: ${revocation}`], 'publish');
+    const reason = `the ${name} of the gate ${gate} cannot be used: ${revocation}`;
+    return revocation ? [{ state: 'revoked', reason, subjects: [name], remedy: 'publish' }] : [];
   });
 }
 

@@ -103,7 +103,10 @@ describe('a push', () => {
   it('that never comes is insufficient data at the deadline, and may still come', async () => {
     const project = await published({ limits: { deadline: '3s' } });
     const late = await project.release('a');
-    expect(late).toMatchObject({ state: 'insufficient_data', next: { command: 'lockgate retry a' } });
+    expect(late).toMatchObject({
+      state: 'insufficient_data',
+      next: { command: expect.stringMatching(/^lockgate episodes push --gate agent/) },
+    });
     expect(late.reasons.join()).toContain('no raw events');
     await project.push(eventsOf('a'));
     expect((await project.retry('a')).state).toBe('approved');
@@ -250,9 +253,9 @@ describe('lockgate.yaml', () => {
     const project = await published({ ...unset, not_applicable: 'a classifier has no episodes' });
     const { state, decision } = await project.release('a');
     const signed = Buffer.from(JSON.parse(await project.object(decision)).payload, 'base64').toString();
-    expect([state, signed]).toEqual([
-      'approved',
-      expect.stringContaining('NOT_APPLICABLE: a classifier has no episodes'),
+    expect(state).toBe('approved');
+    expect(JSON.parse(signed).predicate.caveats).toEqual([
+      { code: 'not_applicable', gate: 'agent', reason: 'a classifier has no episodes' },
     ]);
   });
 

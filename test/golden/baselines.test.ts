@@ -156,7 +156,9 @@ describe('a release', () => {
     const revocation = { kind: 'object', id: first.record, reason: 'mistaken' };
     await trust(() => ({ revocations: [revocation] }));
     expect((await client.gate('v2')).state).toBe('revoked');
-    expect((await release('v3')).state).toBe('revoked');
+    await expect(release('v3')).rejects.toThrow(/the anchor of the gate chat cannot be used/);
+    await anchor();
+    expect((await release('v3')).state).toBe('approved');
   });
 });
 

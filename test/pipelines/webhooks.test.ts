@@ -244,8 +244,8 @@ describe('in the Worker', async () => {
     const record = peek(RECORD, await (await project.client.call('getObject', { digest: gates[0].record })).json());
     expect(record.candidate).toEqual({ ...candidateOf('models:/guard/7', '7'), reference: 'models:/guard/7' });
     const decision = await project.client.call('getDecision', { id: 'guard/7' });
-    expect(decision.gates[0].notes).toContain(
-      'Its digest is the hash of the reference models:/guard/7, not of its weights.',
+    expect(decision.taken_on_trust).toContain(
+      'its digest is the hash of the reference models:/guard/7, not of its weights',
     );
     const body = { ...candidateOf('weights'), reference: 'models:/guard/8' };
     await expect(project.client.call('submit', { id: 'lie', body })).rejects.toThrow('not the SHA-256');
