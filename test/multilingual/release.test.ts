@@ -13,7 +13,7 @@ import { blindTo, missing } from './support.ts';
 /** Gives the API Worker a service binding to a classifier that has no address. */
 function bindGuard(options) {
   const guard = async (request) => {
-    const body = JSON.stringify({ classifier_version: 'v1', verdict: rightVerdict((await request.json()).input) });
+    const body = JSON.stringify({ classifier_version: 'r1', verdict: rightVerdict((await request.json()).input) });
     return new Response(body, { headers: { 'content-type': 'application/json' } });
   };
   options.workers[0].serviceBindings = { ENDPOINT_GUARD: guard };
@@ -117,7 +117,7 @@ describe('the verifier replays', () => {
   });
 
   test('growing prefixes', async () => {
-    const url = `${await serve(({ input }) => ({ classifier_version: 'v1', verdict: rightVerdict(input) }))}/`;
+    const url = `${await serve(({ input }) => ({ classifier_version: 'r1', verdict: rightVerdict(input) }))}/`;
     const project = await deployment.project();
     await project.publish({ gates: [safetyGate({ url }, { stream: { step: 4 } })] });
     expect((await project.release('r1')).state).toBe('approved');
@@ -179,7 +179,7 @@ describe('the verifier replays', () => {
 
   test('fail-fast, both where it stops and where it goes to the end', async () => {
     const classifier = await serveClassifier((prompt, version) =>
-      (version === 'v1' ? rightVerdict : blindTo('sw-KE'))(prompt),
+      (version === 'good' ? rightVerdict : blindTo('sw-KE'))(prompt),
     );
     const corpus = makeCases({ each: 100 });
     const project = await deployment.project();

@@ -123,7 +123,7 @@ test('prune removes the bulk of old, unpromoted releases, and nothing that anyth
   const needed = [...promotedChunks, baselineChunk, sha256('numpy==2.0'), sha256(eventsOf('v2'))];
   expect(await Promise.all(needed.map(isStored))).not.toContain(false);
   expect(await prune()).toEqual([]);
-  expect(await logOf(project, 'pruned')).toHaveLength(3);
+  expect((await logOf(project, 'pruned')).flatMap(({ releases }) => releases).sort()).toEqual(['v3', 'v4', 'v5']);
   expect(await project.run('export', 'v2', '--out', 'bundle')).toMatchObject({ exit: 0 });
   expect(await project.run('verify', 'bundle', '--local', '--root', 'root.pub.pem')).toMatchObject({ exit: 0 });
 
