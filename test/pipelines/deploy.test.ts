@@ -175,7 +175,7 @@ describe('the installed package', async () => {
     onTestFinished(() => dev.child.kill('SIGINT') && dev);
     const { url } = await eventually(() => JSON.parse(dev.text.stdout));
     await run('publish');
-    const token = readFileSync(join(folder, '.lockgate/gate.token'), 'utf8').trim();
+    const token = readFileSync(join(folder, '.lockgate/ci.token'), 'utf8').trim();
     expect((await node(['use.mjs', url, token, secret], { cwd: folder })).stdout).toBe('approved\n');
     expect(await lockgate(['doctor'], { cwd: folder })).toMatchObject({ exit: 0 });
   });
