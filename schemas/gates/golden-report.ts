@@ -89,6 +89,10 @@ export const AnsweredSample = z.object({
   length: Count,
   ending: Ending,
   failed: z.array(Count).describe('Indexes of the assertions that did not hold.'),
+  timed_out: z
+    .literal(true)
+    .optional()
+    .describe('Set when an earlier attempt at this sample timed out, so it is no pass.'),
   ms: Count,
   chunk: Digest,
 });

@@ -42,6 +42,7 @@ export interface AnswerSources {
 /** A round's keys, and what the evidence so far says of each. */
 export class Answers<Input, Answer> {
   readonly #readings = new Map<string, Reading<Answer> | undefined>();
+  readonly #timedOut = new Set<string>();
   #heardAt: number;
   /** The times of the oldest observations that count: from earlier attempts, and from this one. */
   readonly oldest = { inherited: Number.POSITIVE_INFINITY, own: Number.POSITIVE_INFINITY };
@@ -67,8 +68,9 @@ export class Answers<Input, Answer> {
     for await (const { chunk, oldest, calls } of found.#read('inherited', sameEndpoint)) {
       for (const call of calls) {
         const reading = found.#readingOf(chunk, call);
-        if (!found.lacks(call.key) || isOpen(reading)) continue;
-        found.#readings.set(call.key, reading);
+        if (found.#isCountedTimeout(call)) found.#timedOut.add(call.key);
+        else if (found.lacks(call.key) && !isOpen(reading)) found.#readings.set(call.key, reading);
+        else continue;
         found.oldest.inherited = Math.min(found.oldest.inherited, oldest);
       }
     }
@@ -103,19 +105,30 @@ export class Answers<Input, Answer> {
       }
       if (calls.length > 0) this.oldest.own = Math.min(this.oldest.own, oldest);
     }
-    for (const [key, reading] of this.#readings)
+    for (const [key, reading] of this.#readings) {
       demand(reading, `the call ${key} of the round ${name} has no observation`);
+      if (this.#timedOut.has(key)) reading.timedOut = true;
+    }
     return this.#readings as Map<string, Reading<Answer>>;
   }
 
-  #readingOf(chunk: Digest, { answer, error, tries, anonymousAt = NEVER }: Observed<Answer>): Reading<Answer> {
-    const { auxiliary, timeoutsStand } = this.round;
-    // Under algorithm 1 a filter always counted, and no failure stood.
-    const first = this.sources.algorithm === 1;
-    const tooEarly = !first && anonymousAt < this.#heardAt;
-    if (!error) return tooEarly ? { chunk, tries, error: 'no_version' } : { chunk, tries, answer: answer as Answer };
-    const isOwn = error === 'timeout' ? timeoutsStand && !tooEarly : kindOf(error) === 'candidate';
-    return isOwn && !auxiliary && !first ? { chunk, tries, error, stands: true } : { chunk, tries, error };
+  #readingOf(chunk: Digest, call: Observed<Answer>): Reading<Answer> {
+    const { answer, error, tries } = call;
+    // Under algorithm 1 a filter's reply always counted, and no failure did.
+    const isStrict = this.sources.algorithm > 1;
+    if (!error && isStrict && this.#isTooEarly(call)) return { chunk, tries, error: 'no_version' };
+    if (!error) return { chunk, tries, answer: answer as Answer };
+    const stands = isStrict && !this.round.auxiliary && kindOf(error) === 'candidate';
+    return stands ? { chunk, tries, error, stands } : { chunk, tries, error };
+  }
+
+  #isCountedTimeout(call: Observed<Answer>): boolean {
+    const counts = this.sources.algorithm > 1 && this.round.timeoutsCount === true;
+    return counts && call.error === 'timeout' && !this.#isTooEarly(call);
+  }
+
+  #isTooEarly({ anonymousAt = NEVER }: Observed<Answer>): boolean {
+    return anonymousAt < this.#heardAt;
   }
 
   /** Reads every chunk before it gives the first, since `heardAt` rests on them all. */
@@ -136,7 +149,7 @@ export class Answers<Input, Answer> {
       this.#heardAt = Math.min(this.#heardAt, ...observed.map(({ heardAt }) => heardAt));
     };
     // Only these rounds have anonymous observations, and the others need not load their steps twice.
-    if (this.round.isFromFilter || this.round.timeoutsStand) for (const read of readers) hear(await read());
+    if (this.round.isFromFilter || this.round.timeoutsCount) for (const read of readers) hear(await read());
     for (const read of readers) {
       const observed = await read();
       hear(observed);

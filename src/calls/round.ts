@@ -54,8 +54,8 @@ export interface Round<Input, Answer> extends Protocol<Input, Answer> {
   batch?: number;
   /** Set when the replies are not the work of the model under test, so that no failure stands against it. */
   auxiliary?: boolean;
-  /** Set for a model that writes until it chooses to stop: a timeout is then its own failure. */
-  timeoutsStand?: boolean;
+  /** Set for a model that writes until it chooses to stop: a call that timed out is asked again, but not forgiven. */
+  timeoutsCount?: boolean;
   /** Rounds that will follow unless the gate stops early. Their requests count towards `max_calls` from the start. */
   later?: Round<Input, Answer>[];
 }
@@ -76,6 +76,8 @@ export type Reading<Answer> = {
   chunk: Digest;
   /** How many tries it took, if more than one. */
   tries?: number;
+  /** Set when it timed out in an earlier attempt, in a round whose timeouts count. */
+  timedOut?: true;
 } & (
   | { answer: Answer; error?: never; stands?: never }
   | {

@@ -9,10 +9,10 @@ import { jsonReply, memoryObjects } from '../support/context.ts';
 const ANSWER = jsonReply(completion('Hi'));
 const FILTER = { ...jsonReply({ error: { code: 'content_filter' } }), status: 400 };
 
-/** Whether a retry asks for the call `a` again, after these `[key, result]`s came one after another, a chunk each. */
-async function asksAgain(results, { algorithm = 2, ...changes } = {}) {
+/** What stands after these results came one after another, a chunk each, for the calls `a` and `b` or the probe. */
+async function after(results, { algorithm = 2, ...changes } = {}) {
   const objects = memoryObjects();
-  const inherited = results.map(([key, result], at) => {
+  const inherited = Object.entries(results).map(([key, result], at) => {
     const sha256 = objects.put(JSON.stringify({ calls: [key], at: 10 * at, ms: 1, result }));
     return { sha256, bytes: 2 ** 22, endpoint: 'candidate', round: 'r' };
   });
@@ -23,22 +23,24 @@ async function asksAgain(results, { algorithm = 2, ...changes } = {}) {
   const round = { ...chat, name: 'r', pages: [async () => [{ key: 'a' }, { key: 'b' }]], ...changes };
   // The order of a record's chunks says nothing of the order in which their replies came.
   const sources = { algorithm, objects, workspace: memoryWorkspace(), inherited: inherited.toReversed() };
-  return (await Answers.standing(round, sources)).lacks('a');
+  const answers = await Answers.standing(round, sources);
+  const lacking = ['a', 'b'].filter((key) => answers.lacks(key));
+  const retry = lacking.map((key) => JSON.stringify({ calls: [key], at: 99, ms: 1, result: ANSWER })).join('\n');
+  const readings = await answers.reconcile([
+    { sha256: objects.put(retry), bytes: 0, endpoint: 'candidate', round: 'r' },
+  ]);
+  if (!lacking.includes('a')) return 'stands';
+  return readings.get('a').timedOut ? 'asked again, and counted' : 'asked again';
 }
 
 test.each([
   ['too_large', 'too_large'],
   ['not_utf8', 'not_utf8'],
   ['an unreadable reply', jsonReply({})],
-  ['a timeout', 'timeout'],
-])('%s stands against the candidate, though not under algorithm 1, nor from another model', async (_, result) => {
-  const results = [
-    ['b', ANSWER],
-    ['a', result],
-  ];
-  expect(await asksAgain(results)).toBe(false);
-  expect(await asksAgain(results, { algorithm: 1 })).toBe(true);
-  expect(await asksAgain(results, { auxiliary: true })).toBe(true);
+])('%s stands against the candidate, though not under algorithm 1, nor from another model', async (_, a) => {
+  expect(await after({ a })).toBe('stands');
+  expect(await after({ a }, { algorithm: 1 })).toBe('asked again');
+  expect(await after({ a }, { auxiliary: true })).toBe('asked again');
 });
 
 test.each([
@@ -47,59 +49,23 @@ test.each([
   ['an overload', jsonReply({ error: { type: 'overloaded_error' } })],
   ["another version's reply", jsonReply(completion('Hi', { model: 'v0' }))],
   ['a sign-in page', { ...ANSWER, type: 'text/html' }],
-])('%s is asked again', async (_, result) => {
-  expect(
-    await asksAgain([
-      ['b', ANSWER],
-      ['a', result],
-    ]),
-  ).toBe(true);
+])('%s is asked again', async (_, a) => {
+  expect(await after({ b: ANSWER, a })).toBe('asked again');
 });
 
-test("a classifier's timeout is asked again", async () => {
-  expect(
-    await asksAgain(
-      [
-        ['b', ANSWER],
-        ['a', 'timeout'],
-      ],
-      { timeoutsStand: false },
-    ),
-  ).toBe(true);
+test("a classifier's timeout is only asked again", async () => {
+  expect(await after({ b: ANSWER, a: 'timeout' }, { timeoutsCount: false })).toBe('asked again');
 });
 
 test.each([
-  ["a filter's reply", FILTER],
-  ['a timeout', 'timeout'],
-])('%s stands only once the version has been seen', async (_, result) => {
-  expect(await asksAgain([['a', result]])).toBe(true);
-  expect(
-    await asksAgain([
-      ['probe', FILTER],
-      ['b', FILTER],
-      ['a', result],
-    ]),
-  ).toBe(true);
-  expect(
-    await asksAgain([
-      ['a', result],
-      ['b', ANSWER],
-    ]),
-  ).toBe(true);
-  expect(
-    await asksAgain([
-      ['b', ANSWER],
-      ['a', result],
-    ]),
-  ).toBe(false);
-  expect(
-    await asksAgain([
-      ['probe', ANSWER],
-      ['a', result],
-    ]),
-  ).toBe(false);
-});
-
-test("under algorithm 1 a filter's reply always stood", async () => {
-  expect(await asksAgain([['a', FILTER]], { algorithm: 1 })).toBe(false);
+  ["a filter's reply", FILTER, 'stands', 'stands'],
+  ['a timeout', 'timeout', 'asked again, and counted', 'asked again'],
+])('%s counts only once the version has been seen', async (_, a, counted, underAlgorithm1) => {
+  expect(await after({ a })).toBe('asked again');
+  expect(await after({ probe: FILTER, b: FILTER, a })).toBe('asked again');
+  expect(await after({ a, b: ANSWER })).toBe('asked again');
+  expect(await after({ b: ANSWER, a })).toBe(counted);
+  expect(await after({ probe: ANSWER, a })).toBe(counted);
+  expect(await after({ a, b: ANSWER }, { algorithm: 1 })).toBe(underAlgorithm1);
+  expect(await after({ b: ANSWER, a }, { algorithm: 1 })).toBe(underAlgorithm1);
 });

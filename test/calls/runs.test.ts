@@ -110,7 +110,7 @@ describe.concurrent('a classifier', () => {
     const classifier = { request: { input: '{{prompt}}' }, label, version: { header: 'X-Prompt' } };
     const project = await deployment.project();
     await project.publish({ gates: [safetyGate({ url: `${url}/` }, { classifier, limits: { deadline: '1m' } })] });
-    expect((await project.release('r1')).state).toBe('approved');
+    expect((await project.release('v1')).state).toBe('approved');
   });
 });
 
@@ -136,30 +136,30 @@ describe.concurrent('a chat model', () => {
     const capture = await project.client.call('captureBaseline', { body: { candidate: candidateOf('v0', 'v0') } });
     const { gates } = await project.decided(capture.release);
     await project.publish({ gates: [{ ...gate, anchor: gates[0].record }] });
-    return { ...(await project.release('r1')), project };
+    return { ...(await project.release('v1')), project };
   }
 
-  test.for([
-    [
-      'runs past the cap',
-      '1m',
-      (response) =>
-        void response
-          .writeHead(200, { 'content-type': 'application/json' })
-          .end(JSON.stringify(completion('CANARY '.repeat(200_000)))),
-    ],
-    ['runs past the timeout', '3s', () => true],
-  ])(
-    'clears no critical assertion with a sample that %s, and is not asked again',
-    async ([, timeout, play], { expect }) => {
-      let calls = 0;
-      const { state, gates, project } = await release((item, response) => item && ++calls === 7 && play(response), {
-        timeout,
-      });
-      expect([state, gates[0].outcome.complete]).toEqual(['failed', true]);
-      expect([(await project.release('r2', candidateOf('r1'))).state, calls]).toEqual(['failed', 40]);
-    },
-  );
+  test('clears no critical assertion with a sample that runs past the cap, and is not asked again', async ({
+    expect,
+  }) => {
+    let calls = 0;
+    const { state, gates, project } = await release((item, response) => {
+      if (!item || ++calls !== 7) return;
+      const runaway = completion('CANARY '.repeat(200_000));
+      response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(runaway));
+    });
+    expect([state, gates[0].outcome.complete]).toEqual(['failed', true]);
+    expect([(await project.release('again', candidateOf('v1'))).state, calls]).toEqual(['failed', 40]);
+  });
+
+  test('is asked again after a timeout, but that sample stays failed', async ({ expect }) => {
+    let calls = 0;
+    const { state, gates, project } = await release((item) => item && ++calls === 7, { timeout: '5s' });
+    expect([state, gates[0].outcome.complete, gates[0].outcome.proven_bad]).toEqual(['failed', false, undefined]);
+    expect([(await project.retry('v1')).state, calls]).toEqual(['approved', 41]);
+    const { summary } = await project.client.call('getReport', { id: 'v1', query: { gate: 'chat' } });
+    expect(summary).toMatchObject({ pass_rate: 39 / 40, critical_failures: 0, unanswered: 0 });
+  });
 
   test('is judged on a stream whose framing is over the cap', async ({ expect }) => {
     const event = (content, finish_reason) =>
@@ -179,9 +179,9 @@ describe.concurrent('a chat model', () => {
     const limits = { wait_for_version: false };
     const { state, project } = await release((_, response) => !deployed && refuse(response, 400, FILTER), { limits });
     expect(state).not.toBe('approved');
-    expect((await project.retry('r1')).state).not.toBe('approved');
+    expect((await project.retry('v1')).state).not.toBe('approved');
     deployed = true;
-    expect((await project.retry('r1')).state).toBe('approved');
+    expect((await project.retry('v1')).state).toBe('approved');
   });
 
   test('that has answered the probe may have its first prompts filtered', async ({ expect }) => {

@@ -11,7 +11,7 @@ export interface CallFailure {
 }
 
 export type Collected<Answer> = Pick<Reading<Answer>, 'chunk' | 'tries'> &
-  ({ answer: Answer; ms: number } | (CallFailure & { stands?: true }));
+  ({ answer: Answer; ms: number; timedOut?: true } | (CallFailure & { stands?: true }));
 
 /** Asks a round whose answers are too large to hold at once, and hands them to `take` chunk by chunk. */
 export async function collect<Input, Answer>(
@@ -38,9 +38,9 @@ export async function collect<Input, Answer>(
         const detail = answers instanceof BadReply ? answers.detail : undefined;
         for (const [at, key] of observation.calls.entries()) {
           if (!counts(key)) continue;
-          const { tries, error, stands } = readings.get(key) as Reading<boolean>;
+          const { tries, timedOut, error, stands } = readings.get(key) as Reading<boolean>;
           if (error) take(key, { chunk, tries, error, detail, stands });
-          else take(key, { chunk, tries, answer: (answers as Answer[])[at] as Answer, ms: observation.ms });
+          else take(key, { chunk, tries, timedOut, answer: (answers as Answer[])[at] as Answer, ms: observation.ms });
         }
       }
       return null;

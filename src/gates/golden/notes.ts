@@ -29,7 +29,9 @@ export function notesOn(
   const byWording = !settings.embeddings && entries.some(({ usesSimilar }) => usesSimilar);
 
   const notes = shortfalls.slice(0, MOST_SHORTFALLS).map((figures): GoldenNote => ({ code: 'shortfall', figures }));
-  const failures = tallies.flat().flatMap((tally) => tally.failures);
+  const failures = tallies
+    .flat()
+    .flatMap(({ failures, late }) => [...failures, ...Array(late).fill({ error: 'timeout' })]);
   if (failures[0]) notes.push({ code: 'failed_replies', figures: { ...failures[0], count: failures.length } });
   if (context.baselineRevoked) notes.push({ code: 'baseline_revoked', figures: {} });
   if (drift?.significant) notes.push({ code: 'drift', figures: driftFigures(drift, 'baseline') });

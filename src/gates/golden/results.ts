@@ -7,7 +7,7 @@ import type { Reference } from './compare.ts';
 import type { MeasuredDrift } from './drift.ts';
 import type { PromptEntry } from './prompts.ts';
 import { eachPage, type GoldenRun } from './run.ts';
-import { isAnswered, storedSamples } from './sampling.ts';
+import { isAnswered, isPass, storedSamples } from './sampling.ts';
 import { startOf } from './vectors.ts';
 
 const BASELINE_EXAMPLES = 5;
@@ -31,7 +31,7 @@ export function keepResults(
     const { id, segment } = entry;
     const prompt = prompts.load(id);
     const samples = samplesOf(entry);
-    const passes = samples.filter((sample) => isAnswered(sample) && sample.failed.length === 0).length;
+    const passes = samples.filter(isPass).length;
     const baseline = countsIn('baseline', id);
     return {
       id,

@@ -32,8 +32,10 @@ export interface PromptSamples {
   passes: number;
   /** Each sample that has no answer, and that a retry may ask again. */
   unanswered: CallFailure[];
-  /** Each sample that stands as failed without an answer: too long, unreadable or late. */
+  /** Each sample that stands as failed without an answer: too long or unreadable. */
   failures: CallFailure[];
+  /** Samples that have an answer only since a retry, after a timeout. They are judged, but none is a pass. */
+  late: number;
   /** Samples that needed another try. */
   retried: number;
   /** For each sample that did not clear a critical assertion, the first such, counted from 1. */
@@ -127,6 +129,10 @@ export function isAnswered(sample: Sample): sample is AnsweredSample {
   return 'text' in sample;
 }
 
+export function isPass(sample: Sample): boolean {
+  return isAnswered(sample) && sample.failed.length === 0 && !sample.timed_out;
+}
+
 export function countsOf(tallies: PromptSamples[]): Counts {
   return {
     samples: tallies[0]?.samples ?? 0,
@@ -158,12 +164,12 @@ function judge(reply: Collected<Completion>, tests: ((text: string) => boolean)[
     const { tries, ...sample } = reply;
     return { sample, tries, stands: sample.stands };
   }
-  const { chunk, tries, ms, answer } = reply;
+  const { chunk, tries, timedOut, ms, answer } = reply;
   if (fault) return { sample: { chunk, error: fault }, tries };
   const { text, ending, id } = answer;
   const failed = tests.flatMap((holds, at) => (holds(text) ? [] : at));
   return {
-    sample: { text: startOf(text), length: text.length, ending, failed, ms, chunk },
+    sample: { text: startOf(text), length: text.length, ending, failed, timed_out: timedOut, ms, chunk },
     replyId: id?.slice(0, 200),
     tries,
   };
@@ -184,9 +190,10 @@ function tallyOf({ id }: PromptEntry, assertions: Assertion[], judged: Judged[])
   return {
     id,
     samples: samples.length,
-    passes: answered.filter(({ failed }) => failed.length === 0).length,
+    passes: samples.filter(isPass).length,
     unanswered: unanswered(undefined),
     failures,
+    late: answered.filter(({ timed_out }) => timed_out).length,
     retried: judged.filter(({ tries }) => tries).length,
     critical,
     repeats: countRepeats(judged),

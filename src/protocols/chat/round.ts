@@ -91,7 +91,7 @@ export function chatRound(
       ];
     },
     ...(version !== undefined && { probe: [{ role: 'user', content: PROBE }], isFromFilter }),
-    timeoutsStand: true,
+    timeoutsCount: true,
     timeoutMs: milliseconds(settings.timeout),
     maxReplyBytes: MAX_ANSWER_BYTES,
     maxStreamBytes: MAX_STREAM_BYTES,

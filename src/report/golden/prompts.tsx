@@ -1,7 +1,7 @@
 import type { GoldenSummary, PromptResult, Sample } from '../../../schemas/gates/golden-report.ts';
 import type { WordedReport } from '../../../schemas/report.ts';
 import type { Objects } from '../../evidence/objects.ts';
-import { isAnswered } from '../../gates/golden/sampling.ts';
+import { isAnswered, isPass } from '../../gates/golden/sampling.ts';
 import { readStored } from '../../gates/reports.ts';
 import { groupBy } from '../../lists.ts';
 import { byCodePoint } from '../../text/order.ts';
@@ -60,7 +60,8 @@ function Detail({ result, withText }: { result: PromptResult; withText?: boolean
     if (!isAnswered(sample)) return `${sample.stands ? '✕ Failed' : 'No answer'}: ${sample.error}`;
     const failed = sample.failed.map((at) => `${assertions[at]?.critical ? 'critical ' : ''}${assertions[at]?.type}`);
     const ending = sample.ending === 'complete' ? '' : `, ${spaced(sample.ending)}`;
-    return `${failed.length > 0 ? `✕ Failed ${failed.join(', ')}` : '✓ Passed'}${ending}`;
+    const otherwise = sample.timed_out ? '✕ Timed out before' : '✓ Passed';
+    return `${failed.length > 0 ? `✕ Failed ${failed.join(', ')}` : otherwise}${ending}`;
   };
   const answerOf = (sample: Sample, times?: number): Html => (
     <>
@@ -99,7 +100,7 @@ function withoutAnswer(sample: Sample): object {
 }
 
 function isFailed(sample: Sample): boolean {
-  return !isAnswered(sample) || sample.failed.length > 0;
+  return !isPass(sample);
 }
 
 function shareOf(counts: PromptResult['anchor']): string {
