@@ -23,7 +23,7 @@ async function after(results, { algorithm = 2, ...changes } = {}) {
   const round = { ...chat, name: 'r', pages: [async () => [{ key: 'a' }, { key: 'b' }]], ...changes };
   // The order of a record's chunks says nothing of the order in which their replies came.
   const sources = { algorithm, objects, workspace: memoryWorkspace(), inherited: inherited.toReversed() };
-  const answers = await Answers.standing(round, sources);
+  const answers = await Answers.inherited(round, sources);
   const lacking = ['a', 'b'].filter((key) => answers.lacks(key));
   const retry = lacking.map((key) => JSON.stringify({ calls: [key], at: 99, ms: 1, result: ANSWER })).join('\n');
   const readings = await answers.reconcile([

@@ -31,7 +31,7 @@ export function memoryContext({ objects, answer, algorithm = 2, ...rest }) {
       return { calls: [key], at: 0, ms: 1, result: answer(JSON.parse(round.request([input])), round.endpoint) };
     });
     const chunk = objects.put(observations.map((observation) => `${JSON.stringify(observation)}\n`).join(''));
-    const answers = await Answers.standing(round, { algorithm, objects, workspace: memoryWorkspace(), inherited: [] });
+    const answers = await Answers.inherited(round, { algorithm, objects, workspace: memoryWorkspace(), inherited: [] });
     return answers.reconcile([{ sha256: chunk, bytes: 0, endpoint: round.endpoint, round: round.name }]);
   }
   return {
