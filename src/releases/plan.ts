@@ -7,7 +7,7 @@ import { revocationOfRelease } from '../evidence/trust.ts';
 import { gateFor } from '../gates/index.ts';
 import { earliest, timeOf } from '../time.ts';
 import { type Compared, comparedWith, comparisonsOf, isWithdrawn } from './comparisons.ts';
-import { countedAt, type Evidence, hasFailed, type Situation } from './evidence.ts';
+import { countedAt, type Evidence, type Situation } from './evidence.ts';
 import { isAnswered, type PastAttempt } from './history.ts';
 import { outOfAttempts, uncleared } from './rule.ts';
 import { restsOnVersion, sameSettings, siblingsOf, targetOf } from './suite.ts';
@@ -105,11 +105,16 @@ function onlyComparisonChanged(
   { inputs }: Terms,
   { trust }: Situation,
 ): Objection | undefined {
-  const last = attempts.findLast(({ record, inputs: was }) => record?.outcome.report && sameSettings(was, inputs));
-  if (!last || !hasFailed(last) || last.inputs.comparisons === inputs.comparisons) return undefined;
-  const { proven_bad, proven_by = proven_bad ? ['comparison'] : [] } = last.record?.outcome ?? {};
-  if (!proven_by.includes('comparison') || (last.against && isWithdrawn(last.against, trust))) return undefined;
-  return { state: 'failed', code: 'comparison_changed', release: last.release, remedy: 'fresh_start' };
+  const regression = attempts.findLast(({ record, inputs: was, against }) => {
+    // The first algorithm did not say what proved a failure.
+    const { proven_bad, proven_by } = record?.outcome ?? {};
+    const regressed = proven_by?.includes('comparison') ?? proven_bad;
+    const stands = regressed && !(against && isWithdrawn(against, trust));
+    return stands && sameSettings(was, inputs) && was.comparisons !== inputs.comparisons;
+  });
+  return (
+    regression && { state: 'failed', code: 'comparison_changed', release: regression.release, remedy: 'fresh_start' }
+  );
 }
 
 function attemptsOn(evidence: Evidence[]): PastAttempt[] {

@@ -6,7 +6,7 @@ import { checkCandidate, checkCredentials, suiteObjections } from './admission.t
 import type { Facts } from './answer.ts';
 import { changedGates, type StoredDecision } from './decision.ts';
 import type { PastEvaluation } from './history.ts';
-import { lacksPush, type Plan, planAttempt } from './plan.ts';
+import { lacksPush, type Plan, type PlanRequest, planAttempt } from './plan.ts';
 import { uncleared } from './rule.ts';
 import type { SuiteGate } from './suite.ts';
 
@@ -53,24 +53,23 @@ export function wayOut(
   const request = { history, context: facts.context(), release, purpose, candidate, suite: suite.body, trust, now };
   const retries = suite.gates.map((gate) => ({ gate, plan: planAttempt({ ...request, gate }) }));
   const blocked = retries.find(({ gate }) => gate.settings.name === gravest.gate);
-  const isFinal = gravest.code === 'findings' || gravest.remedy === 'fresh_start' || gravest.remedy === 'publish';
-  const stands = blocked && !wouldDiffer(blocked.plan, blocked.gate, own, decision, facts);
-  const isStored = decision.state !== 'approved' && stands && (isFinal || gravest.remedy?.endsWith('_baseline'));
-  if (isStored && gravest.remedy === 'new_candidate') return gravest;
+  // Whether another release still has to go first is for the plan to say.
+  const isOwn = gravest.remedy !== 'retry_other' && gravest.remedy !== 'release_in_image';
+  const holds = isOwn && blocked && !wouldDiffer(blocked.plan, blocked.gate, own, decision, facts);
+  if (holds && gravest.remedy === 'new_candidate') return gravest;
+  const [hindrance] = retries.flatMap(({ gate, plan }) => hindranceOf(plan, { ...request, gate }) ?? []);
+  return hindrance ?? (holds ? gravest : { ...gravest, remedy: 'retry' });
+}
 
-  const hindrance = retries
-    .map(({ gate, plan }): Objection | undefined => {
-      const at = { gate: gate.settings.name };
-      if (plan.objection) return plan.objection.state === 'pending' ? undefined : plan.objection;
-      if (lacksPush(plan, gate)) return { ...at, state: 'insufficient_data', code: 'no_push', remedy: 'push' };
-      return uncleared({ ...request, gate, target: plan.terms.target })[0];
-    })
-    .find(Boolean);
-  if (hindrance) return hindrance;
+/** What would keep a retry from being approved at a gate, however well it did. */
+function hindranceOf(plan: Plan, request: PlanRequest): Objection | undefined {
+  const gate = request.gate.settings.name;
+  if (plan.objection) return plan.objection.state === 'pending' ? undefined : plan.objection;
+  if (lacksPush(plan, request.gate)) return { state: 'insufficient_data', code: 'no_push', gate, remedy: 'push' };
   // What has not always passed outlasts a shorter freshness, and yet is too old to approve.
-  const stale = retries.find(({ plan }) => hasPassed(later(plan.since, suite.body.freshness), now));
-  if (stale) return { state: 'expired', code: 'stale_answers', gate: stale.gate.settings.name, remedy: 'fresh_start' };
-  return isStored ? gravest : { ...gravest, remedy: 'retry' };
+  const isStale = hasPassed(later(plan.since, request.suite.freshness), request.now);
+  const stale: Objection = { state: 'expired', code: 'stale_answers', gate, remedy: 'fresh_start' };
+  return uncleared({ ...request, target: plan.terms.target })[0] ?? (isStale ? stale : undefined);
 }
 
 /** Whether a retry would judge other evidence at a gate than the evaluation did, or by other rules. */

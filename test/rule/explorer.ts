@@ -1,6 +1,6 @@
 // Takes a project through operations, and holds every answer to the invariants.
 import { newChronicle, note } from './chronicle.ts';
-import { checkAnswer, checkGrants, checkMonotone, checkProgress } from './invariants.ts';
+import { checkAnswer, checkGivingUp, checkGrants, checkMonotone, checkProgress } from './invariants.ts';
 import { operationFor, operationsOn, QUALITIES } from './operations.ts';
 
 const LONGEST_WAY_OUT = 8;
@@ -33,6 +33,7 @@ export async function followAdvice(from, id) {
   for (let answer = state.answers.get(id); answer.state !== 'approved'; answer = state.answers.get(id)) {
     demand(checkProgress([...seen, answer]) ?? (seen.push(answer) > LONGEST_WAY_OUT && 'the advice never ends'), state);
     const operation = operationFor(answer, state.chronicle);
+    demand(!operation && checkGivingUp(state.chronicle, id), state);
     if (!operation) break;
     state = await advance(state, operation);
   }

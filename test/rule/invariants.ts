@@ -145,6 +145,21 @@ export function checkProgress(answers) {
   return new Set(gists).size < gists.length ? `the next command leads back to ${gists.at(-1)}` : undefined;
 }
 
+/** Only what is proven bad, revoked, or under another digest's version is told to make way for another candidate. */
+export function checkGivingUp(chronicle, id) {
+  const own = chronicle.evaluations.findLast((each) => each.id === id);
+  const samples = chronicle.samples.filter(({ weights, place }) => weights === own.weights && place === own.place);
+  const isAnswered = chronicle.kind === 'multilingual';
+  const regressed = qualityOf(chronicle, comparedWith(chronicle, own)) === 'good';
+  const isProven = samples.some(
+    (each) => isBad(each) || (each.quality === 'weak' && (isAnswered ? regressed : own.suite.strict)),
+  );
+  const isTaken =
+    isAnswered && chronicle.samples.some(({ weights, place }) => place === own.place && weights !== own.weights);
+  const isRevoked = chronicle.revoked.some(({ weights }) => weights === own.weights);
+  return isProven || isTaken || isRevoked ? undefined : `the advice gives up on ${id}`;
+}
+
 /** An undecided candidate can be waived, and one that has only ever done well is approved, whatever was revoked before it. */
 export function checkGrants(chronicle, operation, effect, answer) {
   const own = chronicle.evaluations.at(-1);

@@ -29,6 +29,10 @@ function openings(kind) {
     'a first piece of bad evidence, under a freshness that has become shorter': [bad[0], short, wait],
     'an approval under a freshness that has become shorter': [...good, short, wait],
     'a weak approval under a suite that has become strict': [...weak, strict],
+    'a waived release in production': [...weak, strict, { do: 'waive', id: 'a', quality: 'good' }, promote('a')].slice(
+      0,
+      kind === 'episodes' ? 2 : 4,
+    ),
     'a release in production': [...good, promote('a')],
     'a release that has been replaced by a better one': [
       ...weak,
