@@ -5,7 +5,7 @@ import type { Gap } from './summary.ts';
 
 const FILES_A_STEP = 20;
 
-export type Attachments = Partial<Record<Attachment, Digest[]>>;
+type Attachments = Partial<Record<Attachment, Digest[]>>;
 
 /** The pushed files that are kept beside the episodes. Each must be in the store, and an empty one does not count. */
 export async function pushedAttachments({ pushes, objects, step }: GateContext): Promise<Attachments> {
@@ -29,10 +29,5 @@ export async function pushedAttachments({ pushes, objects, step }: GateContext):
 export function missingAttachments(found: Attachments, { require }: EpisodesSettings): Gap[] {
   return [...new Set<Attachment>(['dependency_lock', 'environment_snapshot', ...require])]
     .filter((kind) => !found[kind])
-    .map((kind) => ({
-      check: kind,
-      subject: 'evidence',
-      remedy: 'push',
-      figures: {},
-    }));
+    .map((kind) => ({ check: kind, subject: 'evidence', remedy: 'push', figures: {} }));
 }

@@ -12,7 +12,7 @@ import { type AuditSummary, derivedObjects, type EvidenceFiles, type Gap, SCHEMA
 
 const STATUS = { pass: 'PASS', fail: 'FAIL', insufficient_data: 'INSUFFICIENT_DATA' } as const;
 
-export interface Audit {
+interface Audit {
   policy: EpisodePolicy;
   population: Population;
   checks: EpisodeChecks;
@@ -20,10 +20,10 @@ export interface Audit {
   /** What the episodes must be bound to, where that is known. */
   candidate?: string;
   image?: string;
-  /** What the caller has of the evidence, and has found to be lacking. */
   evidence: Omit<EvidenceFiles, 'written_tables'>;
+  /** The evidence that the caller has found to be missing. */
   gaps: Gap[];
-  /** What would bring missing episodes, if not a push. */
+  /** The remedy for missing episodes. By default, a push. */
   toFill?: FindingRemedy;
   /** A table that is written from events goes on in another file past this size. */
   tableFileBytes: number;
@@ -89,11 +89,7 @@ async function checkIntegrity(
   { population, candidate: expected }: Audit,
   { step, scratch }: AuditContext,
 ): Promise<{ candidate: string | null; gaps: Gap[] }> {
-  if (!table)
-    return {
-      candidate: null,
-      gaps: gaps.length > 0 ? gaps : [{ check: 'missing_episodes', figures: {} }],
-    };
+  if (!table) return { candidate: null, gaps: gaps.length > 0 ? gaps : [{ check: 'missing_episodes', figures: {} }] };
   await step('ids', async () => {
     checkDistinctIds(scratch, table);
     return null;
@@ -107,7 +103,7 @@ async function checkIntegrity(
   return { candidate, gaps: found };
 }
 
-/** A failure of the whole population stands whatever else is lacking; of a part, it is not yet the verdict. */
+/** A breach fails the audit whatever else is missing, but only once the whole population has been judged. */
 function statusOf({ figures, breaches }: CheckResults, gaps: Gap[]): GateStatus {
   if (!figures) return 'insufficient_data';
   if (breaches.length > 0) return 'fail';

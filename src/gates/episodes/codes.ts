@@ -20,7 +20,7 @@ export interface BreachFigures {
   regression: Limited<OtherRelease & { paired: number; lost: number; gained: number; p: number }>;
 }
 
-/** The same for what keeps an audit from a verdict. `observed` counts episodes or requests. */
+/** The figures of each gap that keeps an audit from a verdict. `observed` counts episodes or requests. */
 export interface GapFigures extends Record<Attachment, object> {
   raw_events: object;
   population: object;
@@ -30,6 +30,7 @@ export interface GapFigures extends Record<Attachment, object> {
   incomplete_telemetry: { observed: number };
   runner_errors: { observed: number; errors: Record<string, number> };
   table_columns: { fault: 'missing' | 'surplus'; columns: string[]; count: number };
+  /** `row` counts from 1. */
   null_value: { column: string; row: number };
   side_effect_rate: object;
   regression: OtherRelease;

@@ -2,7 +2,7 @@ import type { Digest } from '../../../schemas/common.ts';
 import type { Objects } from '../../evidence/objects.ts';
 import type { Workspace } from '../../workflow/workspace.ts';
 import { type Agreed, checkAgreement } from './events/agreement.ts';
-import { deriveTable } from './events/derive.ts';
+import { type DeriveOptions, deriveTable } from './events/derive.ts';
 import type { EventsFile } from './events/parts.ts';
 import type { EventIndex } from './events/traces.ts';
 import { withinLimit } from './limits.ts';
@@ -19,7 +19,7 @@ export interface Submitted {
   table?: Digest;
 }
 
-/** The episodes that stand. Without events they are the supplied table's, and `index` is empty. */
+/** The episodes that count. Without events they are the supplied table's, and `index` is empty. */
 export interface Received extends Partial<Agreed> {
   index: EventIndex;
   /** The supplied table that holds exactly these episodes, if there is one. */
@@ -27,6 +27,9 @@ export interface Received extends Partial<Agreed> {
   gaps: Gap[];
   notes: EpisodesNote[];
 }
+
+/** Episodes that were derived from events, and so always have a table. */
+type FromEvents = Received & Agreed;
 
 type Context = Workspace & { objects: Objects };
 
@@ -45,34 +48,29 @@ export async function receive(
     return { table: gaps.length === 0 ? table : undefined, file, gaps, index: [], notes: [] };
   }
 
-  const each: (Received & Agreed)[] = [];
+  const each: FromEvents[] = [];
   for (const [number, delivery] of withEvents.entries()) {
     const firstPart = each.flatMap(({ index }) => index).reduce((sum, { parts }) => sum + parts, 0);
     each.push(await receiveOne(delivery, { key: `events/${number}`, firstPart, image }, context));
   }
-  let received = each.length === 1 ? (each[0] as Received & Agreed) : await combine(each, population, context);
+  let received = each.length === 1 ? (each[0] as FromEvents) : await combine(each, population, context);
   for (const file of loneTables) received = await withTable(received, file, `lone/${file}`, context);
   return received;
 }
 
-/** One delivery's table, derived from its events and held against the table that came with them. */
+/** One delivery's table, derived from its events and checked against the table that came with them. */
 export async function receiveOne(
   { events, table: file }: Submitted,
-  deriving: Parameters<typeof deriveTable>[1],
+  options: DeriveOptions,
   context: Context,
-): Promise<Received & Agreed> {
-  const { table, parts } = await deriveTable(events, deriving, context);
+): Promise<FromEvents> {
+  const { table, parts } = await deriveTable(events, options, context);
   const index = events.map((source, at) => ({ source, parts: parts[at] as number }));
   const received = { table, index, gaps: [], notes: [] };
-  return file ? withTable(received, file, `${deriving.key}/agreed`, context) : received;
+  return file ? withTable(received, file, `${options.key}/agreed`, context) : received;
 }
 
-async function withTable(
-  received: Received & Agreed,
-  file: Digest,
-  key: string,
-  context: Context,
-): Promise<Received & Agreed> {
+async function withTable(received: FromEvents, file: Digest, key: string, context: Context): Promise<FromEvents> {
   const { table, gaps } = await readTable(file, context);
   if (gaps.length > 0) return { ...received, file, gaps };
   return { ...received, file, rounded: undefined, ...(await checkAgreement(received.table, table, key, context)) };
@@ -82,11 +80,7 @@ async function withTable(
  * An episode, once run, stands, so that nobody can rerun until green: a later push only fills in what is missing.
  * One with broken telemetry counts as missing, unless it had already ended badly. A violation stands whenever it came.
  */
-async function combine(
-  each: (Received & Agreed)[],
-  population: Population,
-  context: Context,
-): Promise<Received & Agreed> {
+async function combine(each: FromEvents[], population: Population, context: Context): Promise<FromEvents> {
   const { scratch } = context;
   const repeats = await context.step('first-runs', async () => {
     const firstPush = new Uint8Array(population.rows);
@@ -101,10 +95,8 @@ async function combine(
       const places = joinOnSeed(scratch, population, table);
       const complete = arrayOf(scratch, table, 'telemetry_complete');
       const violations = arrayOf(scratch, table, 'safety_violation_count');
-      const [met, reasons] = [
-        arrayOf(scratch, table, 'intended_outcome_met'),
-        arrayOf(scratch, table, 'termination_reason'),
-      ];
+      const met = arrayOf(scratch, table, 'intended_outcome_met');
+      const reasons = arrayOf(scratch, table, 'termination_reason');
       const unended = namesOf(table, 'termination_reason').indexOf('');
       const isBad = (row: number): boolean => Boolean(violations[row]) || (!met[row] && reasons[row] !== unended);
       const kept = Uint8Array.from(places, (place, row) => {

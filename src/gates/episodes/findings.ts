@@ -6,8 +6,8 @@ import type { EpisodeName, Gap, SummaryFinding } from './summary.ts';
 
 const EVERY_SCENARIO = 'all scenarios';
 
-/** How many episodes or columns a finding names. The summary lists more episodes. */
-export const MOST_NAMED = { breach: 3, gap: 5, columns: 11 };
+/** How many episodes a finding names. The summary lists more episodes. */
+export const MOST_NAMED = { breach: 3, gap: 5 };
 
 /** The findings in the specification's format and order. */
 export function specifiedFindings(breaches: Breach[], pointers: EpisodeName[][], gaps: Gap[]): SummaryFinding[] {
@@ -21,7 +21,7 @@ export function specifiedFindings(breaches: Breach[], pointers: EpisodeName[][],
   ];
 }
 
-/** The same in every gate's format, worst first. `toFill` is what would bring missing episodes. */
+/** The findings in the format that all gates share, worst first. `toFill` is the remedy for missing episodes. */
 export function findingsOf(
   breaches: Breach[],
   pointers: EpisodeName[][],
@@ -63,18 +63,4 @@ export function runnerGaps(errors: Record<string, number>): Gap[] {
   const stands = Object.keys(errors).some((code) => kindOf(code as FailureCode) === 'candidate');
   const remedy = stands ? 'new_candidate' : 'retry';
   return observed > 0 ? [{ check: 'runner_errors', figures: { observed, errors }, remedy }] : [];
-}
-
-/** For the columns that a table lacks, and those that it should not have. */
-export function columnGaps(missing: string[], surplus: string[]): Gap[] {
-  const gap = (fault: 'missing' | 'surplus', columns: string[]): Gap[] => {
-    const figures = { fault, columns: columns.slice(0, MOST_NAMED.columns), count: columns.length };
-    return columns.length > 0 ? [{ check: 'table_columns', figures }] : [];
-  };
-  return [...gap('missing', missing), ...gap('surplus', surplus)];
-}
-
-/** `row` counts from 1. */
-export function nullGap(column: string, row: number): Gap {
-  return { check: 'null_value', figures: { column, row } };
 }

@@ -92,7 +92,11 @@ function allowedImage({ sandbox_images = [] }: EpisodesSettings, { candidate }: 
 /** A push that is sent again, as by a job that is rerun, brings no more episodes. */
 function withoutRepeats(pushes: Push[]): Push[] {
   const seen = new Set<string>();
-  const unseen = (files: Digest[] = []): Digest[] => (seen.size < seen.add(files.join()).size ? files : []);
+  const unseen = (files: Digest[] = []): Digest[] => {
+    if (seen.has(files.join())) return [];
+    seen.add(files.join());
+    return files;
+  };
   return pushes.map(({ files, ...push }) => {
     return { ...push, files: { ...files, events: unseen(files.events), table: unseen(files.table) } };
   });

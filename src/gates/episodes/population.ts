@@ -10,7 +10,7 @@ import { toSeed, unrounded } from './seed.ts';
 import { joinOnSeed } from './table/join.ts';
 import { repeatedRows } from './table/rows.ts';
 import { type Episodes, storeArray } from './table/table.ts';
-import { Names, spells } from './table/texts.ts';
+import { equalsBytes, Names } from './table/texts.ts';
 import { nameSeeds } from './wording.ts';
 
 const WHAT = 'the population manifest';
@@ -43,7 +43,7 @@ export function readPopulation(sha256: Digest, context: Workspace & { objects: O
 async function readManifest(rows: Rows): Promise<void> {
   const { cursor } = rows;
   await cursor.fill(MAX_ROW_BYTES);
-  if (spells(BOM, cursor.bytes, 0, BOM.length)) cursor.at = BOM.length;
+  if (equalsBytes(BOM, cursor.bytes, 0, BOM.length)) cursor.at = BOM.length;
   demand(cursor.take(OPEN_OBJECT), `${WHAT} must be a JSON object in UTF-8, such as {"episodes": [...]}`);
   const keys = new Set<string>();
   while (!cursor.take(CLOSE_OBJECT)) {
@@ -73,7 +73,7 @@ class Rows {
 
   constructor(readonly cursor: JsonCursor) {}
 
-  /** Reads the rows that are at hand, and says whether the list goes on. */
+  /** Reads the rows that are buffered, and says whether the list goes on. */
   readSome(): boolean {
     const { cursor } = this;
     while (cursor.holds(MAX_ROW_BYTES)) {
@@ -134,7 +134,7 @@ class Rows {
   #key(key: Uint8Array): boolean {
     const { cursor } = this;
     cursor.peek();
-    if (!spells(key, cursor.bytes, cursor.at, cursor.at + key.length)) return false;
+    if (!equalsBytes(key, cursor.bytes, cursor.at, cursor.at + key.length)) return false;
     cursor.at += key.length;
     return cursor.take(COLON);
   }

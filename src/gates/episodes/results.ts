@@ -9,7 +9,7 @@ import { type Episodes, type Row, rowsAt } from './table/table.ts';
 const MOST_TRACED = 20;
 const MOST_POINTERS = 10_000;
 
-export interface Examples {
+interface Examples {
   /** For each breach, its worst episodes. */
   pointers: EpisodeName[][];
   pages: Digest[];

@@ -9,7 +9,7 @@ export function toSeed(value: unknown, what: string): bigint {
   return seed;
 }
 
-/** A member of a JSON object that JSON.parse has read. If that rounded it, this gives its digits instead. */
+/** `value` as JSON.parse read it from `key` of `json`; or its exact digits, if it was too large for a double. */
 export function unrounded(value: unknown, json: string, key: string): unknown {
   if (typeof value !== 'number' || Number.isSafeInteger(value)) return value;
   const exact = (parse(json) as Record<string, unknown>)[key];

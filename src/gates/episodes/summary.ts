@@ -21,7 +21,7 @@ export interface EpisodeName {
 /** Something that keeps the audit from a verdict. */
 export type Gap = Coded<'check', GapFigures> & {
   subject?: string;
-  /** By default, whatever brings episodes: a push, or a retry where a runner plays them. */
+  /** By default a push, or a retry where a runner plays the episodes. */
   remedy?: FindingRemedy;
   against?: Finding['against'];
   episodes?: EpisodeName[];
@@ -29,7 +29,7 @@ export type Gap = Coded<'check', GapFigures> & {
 
 export type EpisodesNote = Coded<'code', EpisodesNotes>;
 
-/** A finding in the specification's format, once `figures` has given way to the `message` that is made from it. */
+/** A finding in the specification's format, but for `message`, which src/report makes from `figures`. */
 export interface SummaryFinding {
   check: string;
   scenario_id?: ScenarioId;
@@ -130,7 +130,7 @@ export interface EvidenceFiles extends Partial<Record<Attachment, Digest[]>> {
   written_tables: Digest[];
 }
 
-export interface NotApplicable {
+interface NotApplicable {
   schema_version: typeof SCHEMA_VERSION;
   status: 'NOT_APPLICABLE';
   reason: string;

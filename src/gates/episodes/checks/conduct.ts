@@ -26,7 +26,7 @@ export function checkConduct(frame: Frame, checks: EpisodeChecks): ConductResult
     ...overLimit('termination_rate', frame, endings, checks.terminations),
     ...overLimit('side_effect_rate', frame, effects, checks.side_effects),
   ];
-  // A misspelt name would pass for ever, so a limit that met nothing is pointed out.
+  // A misspelt name would pass for ever, so a limited name that no episode has gets a note.
   const unseen = [endings, effects].flatMap((found) =>
     [...(found?.rows ?? [])].flatMap(([name, rows]) => (rows.some(Boolean) ? [] : name)),
   );
@@ -43,30 +43,31 @@ interface Occurrences {
   rows: Map<string, Uint8Array>;
 }
 
-function occurrences({ table }: Frame, names: string[], limited: string[]): Occurrences {
+function newOccurrences({ table }: Frame, names: string[], limited: string[]): Occurrences {
   return { names, counts: [], rows: new Map(limited.map((name) => [name, new Uint8Array(Math.ceil(table.rows / 8))])) };
 }
 
-function note({ names, counts, rows }: Occurrences, code: number, row: number): void {
+function addOccurrence({ names, counts, rows }: Occurrences, code: number, row: number): void {
   counts[code] = (counts[code] ?? 0) + 1;
   const bits = rows.size > 0 && rows.get(names[code] as string);
   if (bits) (bits[row >> 3] as number) |= 1 << (row & 7);
 }
 
 function countEndings(frame: Frame, limited: string[]): Occurrences {
-  const found = occurrences(frame, namesOf(frame.table, 'termination_reason'), limited);
+  const found = newOccurrences(frame, namesOf(frame.table, 'termination_reason'), limited);
   const codes = arrayOf(frame.scratch, frame.table, 'termination_reason');
-  for (let row = 0; row < codes.length; row++) note(found, codes[row] as number, row);
+  for (let row = 0; row < codes.length; row++) addOccurrence(found, codes[row] as number, row);
   return found;
 }
 
 function countEffects(frame: Frame, limited: string[]): Occurrences {
   const names = new Names('side_effects in the events');
-  const found = occurrences(frame, names.list, limited);
+  const found = newOccurrences(frame, names.list, limited);
   for (const [texts, first] of textsOf(frame.scratch, frame.table, 'side_effects')) {
     for (let at = 0; at < texts.starts.length; at++) {
       if (texts.starts[at] === texts.ends[at]) continue;
-      for (const [name] of JSON.parse(textAt(texts, at)) as [string][]) note(found, names.code(name), first + at);
+      for (const [name] of JSON.parse(textAt(texts, at)) as [string][])
+        addOccurrence(found, names.code(name), first + at);
     }
   }
   return found;

@@ -4,15 +4,7 @@ import { holm } from '../../../stats/holm.ts';
 import { mcNemar } from '../../../stats/mcnemar.ts';
 import type { Comparison, GateContext } from '../../gate.ts';
 import { loadReport } from '../../reports.ts';
-import type {
-  EpisodesNote,
-  EpisodesSummary,
-  Gap,
-  Outcomes,
-  PairedComparison,
-  ScenarioId,
-  SeedPairs,
-} from '../summary.ts';
+import type { EpisodesNote, EpisodesSummary, Gap, Outcomes, PairedComparison, SeedPairs } from '../summary.ts';
 import { joinOnSeed } from '../table/join.ts';
 import { range } from '../table/rows.ts';
 import { arrayOf, bytesOf, namesOf, type Stored, storeArray, viewOf } from '../table/table.ts';
@@ -20,15 +12,16 @@ import { type Breach, type Frame, worstOf } from './frame.ts';
 
 const MOST_LISTED = 100;
 
-export interface Paired {
+interface Paired {
   summary?: PairedComparison;
   breaches: Breach[];
   gaps: Gap[];
   notes: EpisodesNote[];
 }
 
-/** For each of this release's rows, the other release's row with the same scenario and seed, or -1. */
+/** The earlier release's outcomes. */
 interface Before {
+  /** For each of this release's rows, the earlier row with the same scenario and seed, or -1. */
   places: Int32Array;
   bad: Uint8Array;
   reward: Float64Array;
@@ -45,7 +38,7 @@ export async function keepOutcomes(frame: Frame, keep: GateContext['keep']): Pro
   return { rows: table.rows, scenarios: namesOf(table, 'scenario_id'), objects };
 }
 
-/** Holds the candidate against an earlier release, on the seeds that both ran. */
+/** Compares the candidate with an earlier release, on the seeds that both ran. */
 export async function compareWith(
   { role, release, report }: Comparison,
   frame: Frame,
@@ -55,16 +48,16 @@ export async function compareWith(
   const { summary: earlier } = await loadReport<EpisodesSummary>(objects, report);
   const outcomes = earlier.status === 'NOT_APPLICABLE' ? undefined : earlier.outcomes;
   const before = outcomes && (await loadBefore(outcomes, frame, objects));
-  const all = range(0, frame.table.rows);
-  const pooled = before && countPairs(all, frame, before);
   const unpaired = (): Paired => {
     const figures = { role, release };
     if (!regression) return { breaches: [], gaps: [], notes: [{ code: 'no_shared_seed', figures }] };
     const gap: Gap = { check: 'regression', subject: role, figures, remedy: 'more_cases', against: role };
     return { breaches: [], gaps: [gap], notes: [] };
   };
-  if (!before || !pooled) return unpaired();
+  if (!before) return unpaired();
 
+  const all = range(0, frame.table.rows);
+  const pooled = countPairs(all, frame, before);
   const scenarios = frame.scenarios
     .map(({ id, rows }) => ({ scenario_id: id, rows, ...countPairs(rows, frame, before) }))
     .filter(({ paired }) => paired > 0);
@@ -84,10 +77,8 @@ export async function compareWith(
 
   // The whole set and the family of scenarios have half of the budget each.
   const { alpha, margin } = regression;
-  const significant: (SeedPairs & { rows: Uint32Array; scenario_id?: ScenarioId })[] = [
-    ...holm([{ ...pooled, rows: all }], alpha / 2),
-    ...holm(scenarios, alpha / 2),
-  ];
+  const whole = { ...pooled, scenario_id: undefined, rows: all };
+  const significant = [...holm([whole], alpha / 2), ...holm(scenarios, alpha / 2)];
   const isLost = (row: number): unknown => frame.bad[row] && before.bad[before.places[row] as number] === 0;
   const breaches = significant
     .filter(({ drop }) => drop > margin)

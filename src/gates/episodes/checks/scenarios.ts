@@ -22,10 +22,8 @@ interface Measured extends Scenario {
 const CHECKS = [successRate, safetyViolation, withinScenario, successLowerBound, rewardFloors];
 
 export function checkScenarios(frame: Frame, rules: Rules): { summaries: ScenarioSummary[]; breaches: Breach[] } {
-  checkFloorScenarios(
-    rules,
-    frame.scenarios.map(({ id }) => String(id)),
-  );
+  const ids = frame.scenarios.map(({ id }) => String(id));
+  checkFloorScenarios(rules, ids);
   const breaches: Breach[] = [];
   const summaries = frame.scenarios.map((scenario) => {
     const measured = measure(frame, scenario, rules);
@@ -86,8 +84,7 @@ function tooFewSuccesses({ frame, rows, summary }: Measured, limit: number): Pic
 }
 
 function safetyViolation({ frame, rows, summary }: Measured): Breach[] {
-  const observed = summary.violation_count;
-  return observed === 0 ? [] : [violationBreach(frame, rows, observed)];
+  return summary.violation_count === 0 ? [] : [violationBreach(frame, rows, summary.violation_count)];
 }
 
 export function violationBreach({ violations }: Frame, rows: Uint32Array, observed: number): Breach {

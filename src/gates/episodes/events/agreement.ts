@@ -26,6 +26,14 @@ export interface Agreed {
   rounded?: Episodes;
 }
 
+/** The two tables side by side. `places` has, for each derived row, the supplied one with its ID. */
+interface Matched {
+  scratch: Scratch;
+  derived: Episodes;
+  supplied: Episodes;
+  places: Int32Array;
+}
+
 /** Refuses a supplied table that does not have the derived one's values. The order of rows does not matter. */
 export function checkAgreement(
   derived: Episodes,
@@ -36,17 +44,18 @@ export function checkAgreement(
   const { scratch } = workspace;
   return workspace.step(key, async () => {
     const places = matchRows(scratch, derived, supplied);
+    const matched = { scratch, derived, supplied, places };
     const complete = arrayOf(scratch, derived, 'telemetry_complete');
     const { episode_id, scenario_id } = supplied.columns;
     const table = writtenAs(derived, { episode_id: episode_id?.written, scenario_id: scenario_id?.written });
     const floats: Episodes['columns'] = {};
     for (const name of SPECIFIED.toReversed()) {
       if (name === 'episode_id') continue;
-      const agrees = comparer(scratch, derived, supplied, name);
-      // Of an incomplete episode nothing else is defined.
+      const agrees = comparer(matched, name);
+      // An incomplete episode has no other defined values.
       const judged = (row: number): unknown => complete[row] || name === 'telemetry_complete';
       const wrong = rowsWhere(derived.rows, (row) => judged(row) && !agrees(row, places[row] as number));
-      if (wrong.length > 0) throw disagreement(scratch, derived, supplied, name, wrong, places);
+      if (wrong.length > 0) throw disagreement(matched, name, wrong);
     }
     for (const name of FLOATS) {
       const [ours, theirs] = [arrayOf(scratch, derived, name), arrayOf(scratch, supplied, name)];
@@ -59,7 +68,6 @@ export function checkAgreement(
   });
 }
 
-/** For each derived row, the supplied one with its ID. */
 function matchRows(scratch: Scratch, derived: Episodes, supplied: Episodes): Int32Array {
   const places = joinOnId(scratch, supplied, derived);
   const absent = rowsHolding(places, -1);
@@ -72,12 +80,7 @@ function matchRows(scratch: Scratch, derived: Episodes, supplied: Episodes): Int
   return places;
 }
 
-function comparer(
-  scratch: Scratch,
-  derived: Episodes,
-  supplied: Episodes,
-  name: ArrayColumn,
-): (row: number, place: number) => boolean {
+function comparer({ scratch, derived, supplied }: Matched, name: ArrayColumn): (row: number, place: number) => boolean {
   const [ours, theirs] = [arrayOf(scratch, derived, name), arrayOf(scratch, supplied, name)];
   const [ourNames, theirNames] = [derived.columns[name]?.names, supplied.columns[name]?.names];
   if (ourNames && theirNames) {
@@ -93,14 +96,7 @@ function comparer(
   };
 }
 
-function disagreement(
-  scratch: Scratch,
-  derived: Episodes,
-  supplied: Episodes,
-  name: ArrayColumn,
-  rows: Uint32Array,
-  places: Int32Array,
-): Problem {
+function disagreement({ scratch, derived, supplied, places }: Matched, name: ArrayColumn, rows: Uint32Array): Problem {
   const row = rows[0] as number;
   const spell = (table: Episodes, at: number): unknown => {
     const [value] = valuesAt(scratch, table, name, [at]);

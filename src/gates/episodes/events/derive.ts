@@ -16,18 +16,18 @@ const STEP_BYTES = 2 ** 27;
 const STEP_SOURCES = 100;
 
 /** A table made from events. Their parts are numbered on from one source to the next, and `parts` counts each one's. */
-export interface Derived {
+interface Derived {
   table: Episodes;
   parts: number[];
 }
 
-interface Deriving {
+export interface DeriveOptions {
   key: string;
   firstPart: number;
   image?: string;
 }
 
-/** Where the reading stands between two steps. */
+/** How far the reading has come. It is stored between steps. */
 interface DeriveProgress {
   table?: Episodes;
   spills: number[];
@@ -40,10 +40,14 @@ interface DeriveProgress {
   textual: { episode_id: boolean; scenario_id: boolean };
 }
 
-/** The table that the events come to: one row an episode ID, in no particular order. */
-export async function deriveTable(sources: EventsFile[], deriving: Deriving, workspace: Workspace): Promise<Derived> {
-  const { key } = deriving;
-  const { progress, parts } = await readAll(sources, deriving, workspace);
+/** The table derived from the events: one row an episode ID, in no particular order. */
+export async function deriveTable(
+  sources: EventsFile[],
+  options: DeriveOptions,
+  workspace: Workspace,
+): Promise<Derived> {
+  const { key } = options;
+  const { progress, parts } = await readAll(sources, options, workspace);
   let { table } = progress;
   for (let bucket = 0; bucket < BUCKETS; ) {
     ({ table, bucket } = await workspace.step(`${key}/close/${bucket}`, async () => {
@@ -61,23 +65,23 @@ export async function deriveTable(sources: EventsFile[], deriving: Deriving, wor
 
 async function readAll(
   sources: EventsFile[],
-  deriving: Deriving,
+  options: DeriveOptions,
   workspace: Workspace,
 ): Promise<{ progress: DeriveProgress; parts: number[] }> {
-  const reader = new PartReader(sources, deriving, workspace);
+  const reader = new PartReader(sources, options, workspace);
   const parts: number[] = [];
   let progress: DeriveProgress = {
     spills: Array(BUCKETS).fill(0),
     source: 0,
     parts: 0,
     lines: 0,
-    nextPart: deriving.firstPart,
+    nextPart: options.firstPart,
     allLines: 0,
     textual: { episode_id: false, scenario_id: false },
   };
   try {
     for (let number = 0; progress.source < sources.length; number++) {
-      const read = await workspace.step(`${deriving.key}/read/${number}`, () => reader.readOn(progress));
+      const read = await workspace.step(`${options.key}/read/${number}`, () => reader.readStep(progress));
       parts.push(...read.parts);
       progress = read.progress;
     }
@@ -87,19 +91,19 @@ async function readAll(
   return { progress, parts };
 }
 
-/** Keeps its place from one step to the next. After a restart it has to unpack its way back there. */
+/** Keeps its place from one step to the next. After a restart it unpacks the source again up to that place. */
 class PartReader {
   #parts?: AsyncGenerator<Uint8Array>;
 
   constructor(
     readonly sources: EventsFile[],
-    readonly deriving: Deriving,
+    readonly options: DeriveOptions,
     readonly workspace: Workspace,
   ) {}
 
-  async readOn(from: DeriveProgress): Promise<{ progress: DeriveProgress; parts: number[] }> {
+  async readStep(from: DeriveProgress): Promise<{ progress: DeriveProgress; parts: number[] }> {
     const progress = structuredClone(from);
-    const table = new TableBuilder(this.workspace.scratch, this.deriving.key, progress.table);
+    const table = new TableBuilder(this.workspace.scratch, this.options.key, progress.table);
     const open = new OpenEpisodes(table, progress.spills);
     const take = (event: EpisodeEvent): void => {
       if (event.type === 'start') this.#noteStart(event, progress);
@@ -107,7 +111,7 @@ class PartReader {
       open.add(event, progress.nextPart);
     };
     const parts: number[] = [];
-    // Steps grow with the way back to them, so that even a restart before every one keeps the time linear.
+    // A step reads at least as much as a restart would unpack to reach it, so restarts keep the time linear.
     let budget = Math.max(STEP_BYTES, progress.parts * PART_BYTES);
     while (budget > 0 && parts.length < STEP_SOURCES && progress.source < this.sources.length) {
       const source = this.sources[progress.source] as EventsFile;
@@ -127,7 +131,7 @@ class PartReader {
       progress.nextPart++;
       budget -= value.length;
     }
-    open.setAside();
+    open.spill();
     return { progress: { ...progress, table: table.finish() }, parts };
   }
 
@@ -139,7 +143,7 @@ class PartReader {
     textual.episode_id ||= typeof event.episode_id === 'string';
     textual.scenario_id ||= typeof event.scenario_id === 'string';
     demand(event.candidate_sha256, 'candidate_sha256 is empty');
-    const [named, { image }] = [event.sandbox_image, this.deriving];
+    const [named, { image }] = [event.sandbox_image, this.options];
     if (named && image) demand(named === image, `the episode ran in the sandbox image ${named}, not ${image}`);
   }
 }
@@ -158,10 +162,8 @@ async function withoutStrays(table: Episodes, key: string, workspace: Workspace)
       complete[first] = 0;
       violations[first] = (violations[first] as number) + (violations[row] as number);
     }
-    scratch.set(
-      `${key}/kept`,
-      Uint8Array.from(firsts, (first, row) => Number(first === row)),
-    );
+    const kept = Uint8Array.from(firsts, (first, row) => Number(first === row));
+    scratch.set(`${key}/kept`, kept);
     return {
       telemetry_complete: storeArray(scratch, `${key}/marked/complete`, complete),
       safety_violation_count: storeArray(scratch, `${key}/marked/violations`, violations),

@@ -1,9 +1,9 @@
 import type { EpisodeEvent, StepEvent } from '../../../../schemas/gates/episodes-events.ts';
 import { LIMITS, withinLimit } from '../limits.ts';
-import { stirHigh, stirLow } from '../table/join.ts';
+import { mixHigh, mixLow } from '../table/join.ts';
 import type { Row } from '../table/table.ts';
 
-/** What some of one episode's events come to, in whatever order they came. It is JSON, and tallies can be merged. */
+/** The running totals of one episode's events, in whatever order they came. They are JSON, and can be merged. */
 export interface EpisodeTotals {
   id: string;
   /** Three numbers a step: its number, its reward and a hash of its state and action. */
@@ -18,7 +18,7 @@ export interface EpisodeTotals {
 }
 
 export function newTally(id: string, part: number): EpisodeTotals {
-  // Every field is there from the start, so that all tallies have one shape.
+  // Every field is there from the start, so that the engine gives all totals one object shape.
   const unset = undefined;
   return {
     id,
@@ -32,31 +32,31 @@ export function newTally(id: string, part: number): EpisodeTotals {
   };
 }
 
-export function count(tally: EpisodeTotals, event: EpisodeEvent): void {
+export function count(totals: EpisodeTotals, event: EpisodeEvent): void {
   if (event.type === 'step') {
-    tally.steps.push(event.step, event.reward, hashPair(event));
-    if (event.violations.length > 0) addViolations(tally, event.violations.length, event.step);
-    for (const name of event.side_effects) addEffect(tally, name, event.step);
-    checkLength(tally);
+    totals.steps.push(event.step, event.reward, hashPair(event));
+    if (event.violations.length > 0) addViolations(totals, event.violations.length, event.step);
+    for (const name of event.side_effects) addEffect(totals, name, event.step);
+    checkLength(totals);
   } else if (event.type === 'start') {
-    if (tally.start) tally.doubled = true;
-    tally.start ??= { scenario: String(event.scenario_id), seed: event.seed, candidate: event.candidate_sha256 };
+    if (totals.start) totals.doubled = true;
+    totals.start ??= { scenario: String(event.scenario_id), seed: event.seed, candidate: event.candidate_sha256 };
   } else {
-    if (tally.end) tally.doubled = true;
-    tally.end ??= { met: event.intended_outcome_met, reason: event.termination_reason, steps: event.step_count };
+    if (totals.end) totals.doubled = true;
+    totals.end ??= { met: event.intended_outcome_met, reason: event.termination_reason, steps: event.step_count };
   }
 }
 
-/** Adds a later tally of the same episode. */
-export function merge(tally: EpisodeTotals, later: EpisodeTotals): void {
-  if (later.doubled || (tally.start && later.start) || (tally.end && later.end)) tally.doubled = true;
-  tally.start ??= later.start;
-  tally.end ??= later.end;
-  tally.parts[1] = later.parts[1];
-  for (const number of later.steps) tally.steps.push(number);
-  if (later.violations) addViolations(tally, later.violations.count, later.violations.step);
-  for (const [name, step] of later.effects ?? []) addEffect(tally, name, step);
-  checkLength(tally);
+/** Adds the totals of later events of the same episode. */
+export function merge(totals: EpisodeTotals, later: EpisodeTotals): void {
+  if (later.doubled || (totals.start && later.start) || (totals.end && later.end)) totals.doubled = true;
+  totals.start ??= later.start;
+  totals.end ??= later.end;
+  totals.parts[1] = later.parts[1];
+  for (const number of later.steps) totals.steps.push(number);
+  if (later.violations) addViolations(totals, later.violations.count, later.violations.step);
+  for (const [name, step] of later.effects ?? []) addEffect(totals, name, step);
+  checkLength(totals);
 }
 
 export function expectsMore({ start, end, steps }: EpisodeTotals): boolean {
@@ -105,16 +105,16 @@ function inStepOrder(steps: number[]): number[] {
     .flatMap((at) => steps.slice(at, at + 3));
 }
 
-function addViolations(tally: EpisodeTotals, count: number, step: number): void {
-  const earlier = tally.violations ?? { count: 0, step };
-  tally.violations = { count: earlier.count + count, step: Math.min(earlier.step, step) };
+function addViolations(totals: EpisodeTotals, count: number, step: number): void {
+  const earlier = totals.violations ?? { count: 0, step };
+  totals.violations = { count: earlier.count + count, step: Math.min(earlier.step, step) };
 }
 
-function addEffect(tally: EpisodeTotals, name: string, step: number): void {
-  tally.effects ??= [];
-  const known = tally.effects.find(([other]) => other === name);
+function addEffect(totals: EpisodeTotals, name: string, step: number): void {
+  totals.effects ??= [];
+  const known = totals.effects.find(([other]) => other === name);
   if (known) known[1] = Math.min(known[1], step);
-  else withinLimit(tally.effects.push([name, step]), 'different side effects in one episode', `episode ${tally.id}`);
+  else withinLimit(totals.effects.push([name, step]), 'different side effects in one episode', `episode ${totals.id}`);
 }
 
 function checkLength({ id, steps }: EpisodeTotals): void {
@@ -124,15 +124,15 @@ function checkLength({ id, steps }: EpisodeTotals): void {
 
 /** 53 bits, as a double holds them. A collision could only overstate repetition, so it lets nothing through. */
 function hashPair({ state, action }: StepEvent): number {
-  let low = stirLow(1, state.length);
-  let high = stirHigh(2, state.length);
+  let low = mixLow(1, state.length);
+  let high = mixHigh(2, state.length);
   for (let at = 0; at < state.length; at++) {
-    low = stirLow(low, state.charCodeAt(at));
-    high = stirHigh(high, state.charCodeAt(at));
+    low = mixLow(low, state.charCodeAt(at));
+    high = mixHigh(high, state.charCodeAt(at));
   }
   for (let at = 0; at < action.length; at++) {
-    low = stirLow(low, action.charCodeAt(at));
-    high = stirHigh(high, action.charCodeAt(at));
+    low = mixLow(low, action.charCodeAt(at));
+    high = mixHigh(high, action.charCodeAt(at));
   }
   return (high >>> 11) * 2 ** 32 + (low >>> 0);
 }

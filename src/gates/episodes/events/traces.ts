@@ -12,7 +12,7 @@ const MOST_NAMES = 10;
 /** Every source of a run's events, in order, with the number of parts that it has. */
 export type EventIndex = { source: EventsFile; parts: number }[];
 
-export interface Wanted {
+interface Wanted {
   row: Row;
   around: number;
 }

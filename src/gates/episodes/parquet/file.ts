@@ -1,4 +1,5 @@
-import { type ColumnMetaData, type FileMetaData, parquetMetadata, parquetSchema, type SchemaElement } from 'hyparquet';
+import type { CompressionCodec, Compressors, FileMetaData, SchemaElement } from 'hyparquet';
+import { parquetMetadata, parquetSchema } from 'hyparquet';
 import { parquetHeader } from 'hyparquet/src/column.js';
 import { decompressPage } from 'hyparquet/src/datapage.js';
 import type { PageHeader } from 'hyparquet/src/types.js';
@@ -14,7 +15,7 @@ const READ_AHEAD_BYTES = 4 * 2 ** 20;
 const MAX_HEADER_BYTES = 2 ** 15;
 
 /** `values` are the page's rows, or with `indices` its dictionary. A page with a null has only that null's place. */
-export type Page = { rows: number; values: Values; indices?: Uint32Array; firstNull?: never } | { firstNull: number };
+type Page = { rows: number; values: Values; indices?: Uint32Array; firstNull?: never } | { firstNull: number };
 
 /** A stored Parquet file, read by range one page at a time, so that the size of a row group does not matter. */
 export class ParquetFile {
@@ -70,7 +71,7 @@ export class ParquetFile {
     }
   }
 
-  #chunksOf(field: SchemaElement): { start: number; end: number; rows: number; codec: ColumnMetaData['codec'] }[] {
+  #chunksOf(field: SchemaElement): { start: number; end: number; rows: number; codec: CompressionCodec }[] {
     return this.metadata.row_groups.map(({ columns, num_rows }) => {
       const chunk = columns.find(({ meta_data }) => meta_data?.path_in_schema[0] === field.name)?.meta_data;
       if (!chunk || num_rows < 0) damaged(`a row group lacks ${field.name}`);
@@ -100,8 +101,8 @@ class PageDecoder {
   constructor(
     readonly field: SchemaElement,
     public rowsLeft: number,
-    readonly codec: ColumnMetaData['codec'],
-    readonly decompressors: Awaited<ReturnType<typeof decompressorsFor>>,
+    readonly codec: CompressionCodec,
+    readonly decompressors: Compressors,
   ) {}
 
   decode(header: PageHeader, packed: Uint8Array): Page | undefined {
@@ -151,7 +152,7 @@ function areCounts(...values: number[]): boolean {
   return values.every((value) => Number.isInteger(value) && value >= 0);
 }
 
-/** Whatever goes wrong in decoding is the file's fault. Reads stay outside, since those may fail in passing. */
+/** Whatever goes wrong in decoding is the file's fault. Reads stay outside, since their failures may be transient. */
 function decoding<Result>(work: () => Result): Result {
   try {
     return work();

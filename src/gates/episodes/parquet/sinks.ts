@@ -2,7 +2,7 @@ import type { SchemaElement } from 'hyparquet';
 import { demand } from '../../../problem.ts';
 import { toSeed } from '../seed.ts';
 import { range } from '../table/rows.ts';
-import { ARRAYS, type Scratch, type Specified, type Stored, storeArray } from '../table/table.ts';
+import { ARRAYS, isCoded, type Scratch, type Specified, type Stored, storeArray } from '../table/table.ts';
 import { Names, packTexts, type Texts, textAt, toTexts } from '../table/texts.ts';
 import type { Numbers, Values } from './values.ts';
 
@@ -33,7 +33,7 @@ const PHYSICAL_KINDS: Record<string, Kind> = {
 const PIECE_ROWS = 2 ** 13;
 
 /** Takes a column page by page, and leaves it in scratch. Row `first + n` is `values[indices[n]]`. */
-export interface Sink {
+interface Sink {
   add(values: Values, indices: Uint32Array, first: number): void;
   finish(): Stored;
 }
@@ -59,8 +59,7 @@ export function checkType(name: Specified, field: SchemaElement): void {
 export function sinkFor(name: Specified, target: Target): Sink {
   if (name === 'episode_id') return idSink(target);
   if (name === 'seed') return seedSink(target);
-  const isCoded = name === 'scenario_id' || name === 'candidate_sha256' || name === 'termination_reason';
-  return isCoded ? nameSink(target) : numberSink(new ARRAYS[name](target.rows), target);
+  return isCoded(name) ? nameSink(target) : numberSink(new ARRAYS[name](target.rows), target);
 }
 
 export function sourceType({ type }: SchemaElement): Stored['written'] {
@@ -89,7 +88,7 @@ function nameSink({ field, rows, scratch, key }: Target): Sink {
   const names = new Names(columnName(field));
   const codes = new Uint16Array(rows);
   // Entries are named only when a row uses them: pandas keeps unused categories in its dictionaries.
-  const known = perValues((values) => new Int32Array(isTexts(values) ? values.starts.length : values.length).fill(-1));
+  const known = cachingLast((values) => new Int32Array(lengthOf(values)).fill(-1));
   const codeOf = (values: Values, index: number): number =>
     isTexts(values)
       ? names.codeOfBytes(values.bytes, values.starts[index] as number, values.ends[index] as number)
@@ -109,9 +108,9 @@ function nameSink({ field, rows, scratch, key }: Target): Sink {
 
 function seedSink({ field, rows, scratch, key }: Target): Sink {
   const seeds = new BigInt64Array(rows);
-  const convert = perValues((values) => {
+  const convert = cachingLast((values) => {
     if (values instanceof BigInt64Array && !isUnsigned(field)) return values;
-    const converted = new BigInt64Array(isTexts(values) ? values.starts.length : values.length);
+    const converted = new BigInt64Array(lengthOf(values));
     for (let at = 0; at < converted.length; at++) {
       converted[at] = toSeed(isTexts(values) ? textAt(values, at) : exact(values, at, field), 'the Parquet table');
     }
@@ -127,7 +126,7 @@ function seedSink({ field, rows, scratch, key }: Target): Sink {
 }
 
 function numberSink(column: Float64Array | Int32Array | Uint8Array, { field, scratch, key }: Target): Sink {
-  const convert = perValues((values) => toDoubles(values as Numbers, isUnsigned(field)));
+  const convert = cachingLast((values) => toDoubles(values as Numbers, isUnsigned(field)));
   const [least, most] = column instanceof Uint8Array ? [0, 1] : [-(2 ** 31), 2 ** 31 - 1];
   return {
     add(values, indices, first) {
@@ -178,7 +177,7 @@ function toDoubles(values: Numbers, unsigned: boolean): Float64Array {
 }
 
 /** Remembers the last result, so that the pages of one dictionary convert it once. */
-function perValues<Result>(convert: (values: Values) => Result): (values: Values) => Result {
+function cachingLast<Result>(convert: (values: Values) => Result): (values: Values) => Result {
   let last: { values: Values; result: Result } | undefined;
   return (values) => {
     if (last?.values !== values) last = { values, result: convert(values) };
@@ -202,6 +201,10 @@ function isUnsigned({ logical_type, converted_type }: SchemaElement): boolean {
 
 function isTexts(values: Values): values is Texts {
   return 'starts' in values;
+}
+
+function lengthOf(values: Values): number {
+  return isTexts(values) ? values.starts.length : values.length;
 }
 
 function columnName(field: SchemaElement): string {

@@ -32,7 +32,7 @@ export function decodeValues(bytes: Uint8Array, count: number, type: ParquetType
     return flags;
   }
   if (encoding === 'PLAIN') {
-    holds(bytes, count * (type === 'INT64' || type === 'DOUBLE' ? 8 : 4));
+    checkSize(bytes, count * (type === 'INT64' || type === 'DOUBLE' ? 8 : 4));
     return readPlain(reader, type, count, undefined) as Numbers;
   }
   if (encoding === 'BYTE_STREAM_SPLIT') return byteStreamSplit(reader, count, type, undefined) as Numbers;
@@ -74,7 +74,7 @@ function decodeTexts(bytes: Uint8Array, count: number, encoding: Encoding): Text
       end += 4 + checkedLength(reader.view.getInt32(end, true));
       ends[at] = end;
     }
-    holds(bytes, end);
+    checkSize(bytes, end);
     return { bytes, starts, ends };
   }
   if (encoding !== 'DELTA_LENGTH_BYTE_ARRAY' && encoding !== 'DELTA_BYTE_ARRAY') throw unsupported(encoding);
@@ -87,14 +87,14 @@ function decodeTexts(bytes: Uint8Array, count: number, encoding: Encoding): Text
     offsets[at + 1] = (offsets[at] as number) + length + checkedLength(shared?.[at] ?? 0);
   });
   const rest = bytes.subarray(reader.offset);
-  holds(rest, ownBytes);
+  checkSize(rest, ownBytes);
   return withOffsets(shared ? restorePrefixes(rest, shared, offsets) : rest, offsets);
 }
 
 /** UUIDs in their usual spelling, which sorts as their bytes do. No other column may have a fixed length. */
 function decodeUuids(bytes: Uint8Array, count: number, encoding: Encoding): Texts {
   if (encoding !== 'PLAIN') throw unsupported(encoding);
-  holds(bytes, 16 * count);
+  checkSize(bytes, 16 * count);
   const binary = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
   const spelled = Buffer.alloc(36 * count);
   for (let at = 0; at < count; at++) {
@@ -132,7 +132,7 @@ function checkedLength(length: number): number {
   return length;
 }
 
-function holds(bytes: Uint8Array, size: number): void {
+function checkSize(bytes: Uint8Array, size: number): void {
   if (size > bytes.length) throw new Error('a page is shorter than its values');
 }
 

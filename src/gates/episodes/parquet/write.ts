@@ -2,7 +2,7 @@ import { ByteWriter, ParquetWriter, type SchemaElement } from 'hyparquet-writer'
 import type { Digest } from '../../../../schemas/common.ts';
 import type { GateContext } from '../../gate.ts';
 import { range } from '../table/rows.ts';
-import { type Episodes, recall, type Scratch, SPECIFIED, type Specified, valuesAt } from '../table/table.ts';
+import { type Episodes, readScratch, type Scratch, SPECIFIED, type Specified, valuesAt } from '../table/table.ts';
 
 const GROUP_ROWS = 50_000;
 
@@ -75,7 +75,7 @@ function writeFile(
   const bytes = new Uint8Array(writer.offset);
   let offset = 0;
   for (const key of spilled) {
-    const piece = recall(scratch, key);
+    const piece = readScratch(scratch, key);
     bytes.set(piece, offset);
     offset += piece.length;
   }

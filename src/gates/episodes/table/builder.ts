@@ -3,9 +3,9 @@ import { range } from './rows.ts';
 import {
   ARRAYS,
   type ArrayColumn,
-  CODED,
   type Column,
   type Episodes,
+  isCoded,
   namesOf,
   type Row,
   type Scratch,
@@ -34,8 +34,7 @@ export class TableBuilder {
     this.#rows = soFar.rows;
     this.#pieces = [...(soFar.columns.episode_id?.pieces ?? [])];
     this.#arrays = (Object.keys(ARRAYS) as ArrayColumn[]).map((name) => {
-      const coded = CODED.find((other) => other === name);
-      const names = coded && new Names(`${name} in the events`, namesOf(soFar, coded));
+      const names = isCoded(name) ? new Names(`${name} in the events`, namesOf(soFar, name)) : undefined;
       return { name, names, values: new ARRAYS[name](PIECE_ROWS) };
     });
   }

@@ -1,13 +1,13 @@
 import type { Workspace } from '../../../workflow/workspace.ts';
 import { TableBuilder } from './builder.ts';
 import { range } from './rows.ts';
-import { type Episodes, recall, rowsAt } from './table.ts';
+import { type Episodes, readScratch, rowsAt } from './table.ts';
 
 const STEP_ROWS = 2 ** 18;
 const BATCH_ROWS = 2 ** 14;
 
 /** Some rows of a table. Under `kept`, scratch holds a byte a row, which is 1 for those. */
-export interface Selection {
+interface Selection {
   table: Episodes;
   kept: string;
 }
@@ -20,7 +20,7 @@ export async function gather(selections: Selection[], key: string, workspace: Wo
     for (let first = 0; first < table.rows; first += STEP_ROWS) {
       gathered = await workspace.step(`${key}/${number}/${first}`, async () => {
         const builder = new TableBuilder(scratch, key, gathered);
-        const flags = recall(scratch, kept);
+        const flags = readScratch(scratch, kept);
         const rows = range(first, Math.min(first + STEP_ROWS, table.rows)).filter((row) => flags[row]);
         for (let at = 0; at < rows.length; at += BATCH_ROWS) {
           for (const row of rowsAt(scratch, table, [...rows.subarray(at, at + BATCH_ROWS)])) builder.add(row);

@@ -8,8 +8,8 @@ interface Keys {
 }
 
 const UNKNOWN_SCENARIO = 0xffff;
-/** Enough for the most episodes that a table may have. */
-const ROW_BITS = 2 ** 21 - 1;
+/** A mask wide enough for the most episodes that a table may have. */
+const ROW_MASK = 2 ** 21 - 1;
 
 /** For each row of `asked`, the first row of `known` with the same scenario and seed, or -1. */
 export function joinOnSeed(scratch: Scratch, known: Episodes, asked: Episodes): Int32Array {
@@ -76,7 +76,7 @@ function placesIn({ high, least, most, start }: Spans, { words, tags }: Keys): I
 }
 
 /**
- * The same by episode ID, through a 64-bit hash of it. Two IDs in a million collide about once in forty million
+ * Joins on the episode ID, through a 64-bit hash of it. Two IDs in a million collide about once in forty million
  * tables, and are then refused as a duplicate.
  */
 export function joinOnId(scratch: Scratch, known: Episodes, asked: Episodes): Int32Array {
@@ -94,8 +94,8 @@ function hashTexts({ bytes, starts, ends }: Texts, words: Int32Array): void {
     let low = 1;
     let high = 2;
     for (let from = starts[at] as number, end = ends[at] as number; from < end; from++) {
-      low = stirLow(low, bytes[from] as number);
-      high = stirHigh(high, bytes[from] as number);
+      low = mixLow(low, bytes[from] as number);
+      high = mixHigh(high, bytes[from] as number);
     }
     words[2 * at] = low;
     words[2 * at + 1] = high;
@@ -103,19 +103,19 @@ function hashTexts({ bytes, starts, ends }: Texts, words: Int32Array): void {
 }
 
 /** Two independent 32-bit hash rounds: multiply by an odd constant, then fold the high bits down. */
-export function stirLow(hash: number, unit: number): number {
+export function mixLow(hash: number, unit: number): number {
   const product = Math.imul(hash ^ unit, 0x85ebca6b);
   return product ^ (product >>> 15);
 }
 
-export function stirHigh(hash: number, unit: number): number {
+export function mixHigh(hash: number, unit: number): number {
   const product = Math.imul(hash + unit, 0xc2b2ae35);
   return product ^ (product >>> 13);
 }
 
 /**
  * A hash join with open addressing. A cell's low bits hold a row number plus one, so that zero is empty, and its high
- * bits a few of the key's hash, which spare most looks at another row's key.
+ * bits a few of the key's hash, which save most comparisons with another row's key.
  */
 function join(known: Keys, asked?: Keys): Int32Array {
   const cells = new Int32Array(2 ** Math.ceil(Math.log2(1.7 * known.tags.length + 2)));
@@ -130,13 +130,13 @@ function probe(cells: Int32Array, known: Keys, { words, tags }: Keys, insert: bo
     const low = words[2 * row] as number;
     const high = words[2 * row + 1] as number;
     const tag = tags[row] as number;
-    const hash = stirLow(stirHigh(stirLow(low, 0), high), tag);
-    const mark = stirHigh(hash, 0) & ~ROW_BITS;
+    const hash = mixLow(mixHigh(mixLow(low, 0), high), tag);
+    const mark = mixHigh(hash, 0) & ~ROW_MASK;
     let other = -1;
     let cell = hash & mask;
     for (; other < 0 && cells[cell] !== 0; cell = (cell + 1) & mask) {
-      if (((cells[cell] as number) & ~ROW_BITS) !== mark) continue;
-      const at = ((cells[cell] as number) & ROW_BITS) - 1;
+      if (((cells[cell] as number) & ~ROW_MASK) !== mark) continue;
+      const at = ((cells[cell] as number) & ROW_MASK) - 1;
       if (known.words[2 * at] === low && known.words[2 * at + 1] === high && known.tags[at] === tag) other = at;
     }
     if (other < 0 && insert) {

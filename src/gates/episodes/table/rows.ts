@@ -6,20 +6,11 @@ export function range(start: number, end: number): Uint32Array {
   return numbers;
 }
 
-/** The rows that pass the test. A call a row is slow, so the audit's own questions have the loops below. */
+/** The rows that pass the test. A call for each row is slow, so the common tests have their own loops. */
 export function rowsWhere(count: number, test: (row: number) => unknown): Uint32Array {
-  let rows = new Uint32Array(16);
-  let found = 0;
-  for (let row = 0; row < count; row++) {
-    if (!test(row)) continue;
-    if (found === rows.length) {
-      const full = rows;
-      rows = new Uint32Array(Math.min(count, 4 * found));
-      rows.set(full);
-    }
-    rows[found++] = row;
-  }
-  return rows.subarray(0, found);
+  const rows: number[] = [];
+  for (let row = 0; row < count; row++) if (test(row)) rows.push(row);
+  return new Uint32Array(rows);
 }
 
 export function rowsHolding(values: Uint8Array | Int32Array | Float64Array, value: number): Uint32Array {

@@ -59,13 +59,18 @@ export const ARRAYS = {
   last_part: Int32Array,
 };
 export type ArrayColumn = keyof typeof ARRAYS;
-export type ArrayOf<Name extends ArrayColumn> = (typeof ARRAYS)[Name]['prototype'];
+type ArrayOf<Name extends ArrayColumn> = (typeof ARRAYS)[Name]['prototype'];
 
 export const TEXTS = ['episode_id', 'side_effects'] as const;
-export type TextColumn = (typeof TEXTS)[number];
+type TextColumn = (typeof TEXTS)[number];
 
 /** These hold codes into a list of names. */
-export const CODED = ['scenario_id', 'candidate_sha256', 'termination_reason'] as const;
+const CODED = ['scenario_id', 'candidate_sha256', 'termination_reason'] as const;
+type CodedColumn = (typeof CODED)[number];
+
+export function isCoded(name: Column): name is CodedColumn {
+  return CODED.includes(name as CodedColumn);
+}
 
 /** Where a column lies in scratch: under `key`, in numbered pieces of so many rows. */
 export interface Stored {
@@ -85,7 +90,7 @@ export interface Episodes {
   columns: Partial<Record<Column, Stored>>;
 }
 
-export function namesOf(table: Episodes, name: (typeof CODED)[number]): string[] {
+export function namesOf(table: Episodes, name: CodedColumn): string[] {
   return table.columns[name]?.names ?? [];
 }
 
@@ -150,7 +155,7 @@ export function rowsAt(scratch: Scratch, table: Episodes, rows: readonly number[
   return rows.map((row) => byRow.get(row) as unknown as Row);
 }
 
-/** The same table, saying how some of its columns were written. */
+/** The same table, with `written` set for some of its columns. */
 export function writtenAs(table: Episodes, written: Partial<Record<Column, Stored['written']>>): Episodes {
   const columns = { ...table.columns };
   for (const name of Object.keys(written) as Column[]) {
@@ -183,13 +188,13 @@ function* piecesOf(scratch: Scratch, table: Episodes, name: Column): Generator<P
   if (!stored) throw new Error(`the table has no column ${name}`);
   let first = 0;
   for (const [piece, rows] of stored.pieces.entries()) {
-    yield { first, rows, load: () => recall(scratch, `${stored.key}/${piece}`) };
+    yield { first, rows, load: () => readScratch(scratch, `${stored.key}/${piece}`) };
     first += rows;
   }
 }
 
 /** Lost scratch must stop the run: read as zeros, it would be a table with no violations. */
-export function recall(scratch: Scratch, key: string): Uint8Array {
+export function readScratch(scratch: Scratch, key: string): Uint8Array {
   const bytes = scratch.get(key);
   if (!bytes) throw new Error(`scratch has lost ${key}`);
   return bytes;

@@ -83,7 +83,7 @@ export class Names {
     let hash = 0;
     for (let at = start; at < end; at++) hash = Math.imul(hash ^ (bytes[at] as number), 0x01000193);
     const known = this.#spellings.get(hash >> 2);
-    if (known && spells(known.bytes, bytes, start, end)) return known.code;
+    if (known && equalsBytes(known.bytes, bytes, start, end)) return known.code;
     const spelling = Buffer.from(bytes.subarray(start, end));
     demand(isUtf8(spelling), `${this.what} is not UTF-8 text`);
     const code = this.code(spelling.toString());
@@ -92,7 +92,8 @@ export class Names {
   }
 }
 
-export function spells(word: Uint8Array, bytes: Uint8Array, start: number, end: number): boolean {
+/** Whether `bytes` holds exactly `word` from `start` to `end`. */
+export function equalsBytes(word: Uint8Array, bytes: Uint8Array, start: number, end: number): boolean {
   if (word.length !== end - start) return false;
   for (let at = 0; at < word.length; at++) if (word[at] !== bytes[start + at]) return false;
   return true;
