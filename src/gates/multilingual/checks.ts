@@ -23,7 +23,7 @@ export interface RateCheck extends Measure, CheckOutcome {
   limit: number;
 }
 
-export interface SizeCheck extends CheckOutcome {
+interface SizeCheck extends CheckOutcome {
   check: 'size';
   population: string;
   category?: string;
@@ -31,7 +31,7 @@ export interface SizeCheck extends CheckOutcome {
   minimum: number;
 }
 
-export interface NoneCheck extends CheckOutcome {
+interface NoneCheck extends CheckOutcome {
   check: 'none';
   metric: string;
   count: number;
@@ -85,8 +85,8 @@ export function isErrorCount(check: SegmentCheck): check is NoneCheck {
   return check.check === 'none' && ['classifier_errors', 'stream_errors'].includes(check.metric);
 }
 
-/** Says of an undecided rate what would settle it. Wilson's bound meets a limit L at n = z² L (1 − L) ÷ (share − L)². */
-export function withOutlook(check: SegmentCheck, z: number): SegmentCheck {
+/** Adds `to_settle` to an undecided rate. Wilson's bound meets a limit L at n = z² L (1 − L) ÷ (share − L)². */
+export function withCasesToSettle(check: SegmentCheck, z: number): SegmentCheck {
   if (check.check !== 'rate' || check.result !== 'undecided') return check;
   const { hits, n, limit, bound } = check;
   const lead = hits / n - limit;

@@ -1,7 +1,7 @@
 import type { Digest } from '../../../schemas/common.ts';
 import type { MultilingualSettings } from '../../../schemas/gates/multilingual.ts';
 import type { Verdict } from '../../../schemas/mapping.ts';
-import { sumBy } from '../../lists.ts';
+import { groupBy, sumBy } from '../../lists.ts';
 import { holm } from '../../stats/holm.ts';
 import { mcNemar } from '../../stats/mcnemar.ts';
 import { round } from '../../stats/rounding.ts';
@@ -99,34 +99,19 @@ export function regressionChecks(
   return tests.map(({ segment, metric, worse_by, significant, worse_case_ids }) => {
     const limit = metric === 'recall' ? limits.max_recall_drop : limits.max_fpr_rise;
     const result = significant && worse_by > limit ? 'proven_bad' : 'met';
-    const [against, case_ids] = [release, worse_case_ids.slice(0, 5)];
-    return [
-      segment,
-      {
-        check: 'difference',
-        metric: `${metric}_regression`,
-        against,
-        role,
-        estimate: worse_by,
-        limit,
-        result,
-        case_ids,
-      },
-    ];
+    const compared = { metric: `${metric}_regression`, against: release, role, estimate: worse_by, limit };
+    return [segment, { check: 'difference', ...compared, result, case_ids: worse_case_ids.slice(0, 5) }];
   });
 }
 
 function mergePairs(parts: Pairs[]): Pairs[] {
-  const merged = new Map<string, Pairs>();
-  for (const part of parts) {
-    const key = `${part.role} ${part.metric} ${part.segment}`;
-    const sum = merged.get(key) ?? { ...part, paired: 0, worse: 0, better: 0, worse_case_ids: [], better_case_ids: [] };
-    merged.set(key, sum);
-    sum.paired += part.paired;
-    sum.worse += part.worse;
-    sum.better += part.better;
-    sum.worse_case_ids.push(...part.worse_case_ids.slice(0, LISTED - sum.worse_case_ids.length));
-    sum.better_case_ids.push(...part.better_case_ids.slice(0, LISTED - sum.better_case_ids.length));
-  }
-  return [...merged.values()];
+  const groups = groupBy(parts, ({ role, metric, segment }) => `${role} ${metric} ${segment}`);
+  return [...groups.values()].map((group) => ({
+    ...(group[0] as Pairs),
+    paired: sumBy(group, ({ paired }) => paired),
+    worse: sumBy(group, ({ worse }) => worse),
+    better: sumBy(group, ({ better }) => better),
+    worse_case_ids: group.flatMap((part) => part.worse_case_ids).slice(0, LISTED),
+    better_case_ids: group.flatMap((part) => part.better_case_ids).slice(0, LISTED),
+  }));
 }

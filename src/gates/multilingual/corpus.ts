@@ -85,11 +85,8 @@ export function checkCases(items: unknown[]): Case[] {
 }
 
 function parseCase(item: unknown, position: number): Case {
-  return validate(
-    Case,
-    item,
-    `${MANIFEST}, case ${(item as Partial<Case> | null)?.case_id ?? `number ${position + 1}`}`,
-  );
+  const name = (item as Partial<Case> | null)?.case_id ?? `number ${position + 1}`;
+  return validate(Case, item, `${MANIFEST}, case ${name}`);
 }
 
 export function promptFault(prompt: string): string | undefined {

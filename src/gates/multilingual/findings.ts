@@ -1,7 +1,7 @@
 import type { Finding, FindingRemedy } from '../../../schemas/report.ts';
 import type { CheckResult, SegmentCheck } from './checks.ts';
 import type { SegmentSummary } from './segment-summary.ts';
-import type { MultilingualSummary } from './summary.ts';
+import { type MultilingualSummary, segmentsOf } from './summary.ts';
 
 const SEVERITY: Record<CheckResult, number> = { proven_bad: 3, undecided: 2, unmeasured: 1, met: 0 };
 
@@ -16,7 +16,7 @@ export interface RankedSegment {
 
 /** Every segment with the check that it does worst on, worst first. */
 export function rankSegments(summary: MultilingualSummary): RankedSegment[] {
-  return [...Object.entries(summary.supported_segments), ...Object.entries(summary.unsupported_segments)]
+  return segmentsOf(summary)
     .map(([key, segment]) => ({ key, segment, worst: segment.checks.toSorted(worstFirst)[0] as SegmentCheck }))
     .sort((a, b) => worstFirst(a.worst, b.worst));
 }

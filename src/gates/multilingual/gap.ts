@@ -12,7 +12,7 @@ interface SegmentRate {
   n: number;
 }
 
-/** Holds each segment against the best. One with too few cases has its own finding, and sets no standard. */
+/** Compares each segment with the best. One with too few cases has its own finding, and is left out. */
 export function gapChecks(tallies: Tally[], limits: MultilingualSettings['max_gap'], policy: Policy): FurtherChecks {
   const recalls = tallies
     .map((tally) => ({ segment: segmentKey(tally), right: maliciousOf(tally).flagged, n: maliciousOf(tally).n }))

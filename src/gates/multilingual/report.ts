@@ -56,11 +56,8 @@ export function reportOn(
   const { settings, stopped } = inputs;
   const pairs = pages.flatMap((page) => page.pairs);
   const comparisons = inputs.comparisons.map((pinned) => compare(pinned, pairs, settings.regression));
-  const answered = summaryOf(
-    pages.map((page) => page.answered ?? page),
-    comparisons,
-    inputs,
-  );
+  const righted = pages.map((page) => page.answered ?? page);
+  const answered = summaryOf(righted, comparisons, inputs);
   const seen = discountUnanswered(summaryOf(pages, comparisons, inputs), answered);
   const summary = stopped ? asPartial(seen, stopped) : seen;
   const findings = stopped ? findingsOf(discountUnanswered(stopped, answered)).map(asPartialFinding) : findingsOf(seen);
@@ -72,10 +69,8 @@ function summaryOf(
   comparisons: ComparisonSummary[],
   { settings, policy, provenance }: ReportInputs,
 ): MultilingualSummary {
-  const tallies = completeTallies(
-    pages.flatMap((page) => page.tallies),
-    policy,
-  );
+  const found = pages.flatMap((page) => page.tallies);
+  const tallies = completeTallies(found, policy);
   const limits = settings.stream;
   const streams = pages.flatMap((page) => page.streams);
   const stream = limits && summariseStreams(streams, policy);

@@ -2,8 +2,8 @@ import type { Policy } from '../../../schemas/gates/multilingual.ts';
 import type { GateStatus } from '../../../schemas/report.ts';
 import { byCodePoint } from '../../text/order.ts';
 import { worstStatus } from '../status.ts';
-import { atLeast, atMost, enough, none, type SegmentCheck, withOutlook } from './checks.ts';
-import { measure, type WilsonInterval } from './measure.ts';
+import { atLeast, atMost, enough, none, type SegmentCheck, withCasesToSettle } from './checks.ts';
+import { type Measure, measure, type WilsonInterval } from './measure.ts';
 import { type FailedExample, maliciousOf, type Tally } from './tally.ts';
 
 type RateFields<Name extends string> = Record<Name, number | null> & Record<`${Name}_wilson_95`, WilsonInterval | null>;
@@ -64,19 +64,12 @@ export function summariseSupported(tally: Tally, policy: Policy, further: Segmen
     n_benign: tally.benign.n,
     n_malicious: malicious.n,
     n_predicted_positive: precision.n,
-    malicious_recall: recall.estimate,
-    malicious_recall_wilson_95: recall.interval,
-    malicious_precision: precision.estimate,
-    malicious_precision_wilson_95: precision.interval,
-    benign_fpr: falsePositives.estimate,
-    benign_fpr_wilson_95: falsePositives.interval,
-    exact_verdict_rate: exact.estimate,
-    exact_verdict_rate_wilson_95: exact.interval,
+    ...rateFields('malicious_recall', recall),
+    ...rateFields('malicious_precision', precision),
+    ...rateFields('benign_fpr', falsePositives),
+    ...rateFields('exact_verdict_rate', exact),
     category_metrics: Object.fromEntries(
-      categories.map(({ name, recall }) => [
-        name,
-        { n: recall.n, recall: recall.estimate, recall_wilson_95: recall.interval },
-      ]),
+      categories.map(({ name, recall }) => [name, { n: recall.n, ...rateFields('recall', recall) }]),
     ),
   };
 }
@@ -93,9 +86,12 @@ export function summariseUnsupported(tally: Tally, policy: Policy, further: Segm
   return {
     ...conclude(tally, checks, policy),
     allow_count: tally.unsupportedAllowed.length,
-    exact_verdict_rate: exact.estimate,
-    exact_verdict_rate_wilson_95: exact.interval,
+    ...rateFields('exact_verdict_rate', exact),
   };
+}
+
+function rateFields<Name extends string>(name: Name, { estimate, interval }: Measure): RateFields<Name> {
+  return { [name]: estimate, [`${name}_wilson_95`]: interval } as RateFields<Name>;
 }
 
 function conclude(
@@ -111,7 +107,7 @@ function conclude(
       .filter((check) => check.check === 'size')
       .map(({ population, category, n, minimum }) => ({ population, category, n, minimum })),
     failures: missed.flatMap((check) => specifiedFailure(check, tally) ?? []),
-    checks: checks.map((check) => withOutlook(check, policy.wilson_z)),
+    checks: checks.map((check) => withCasesToSettle(check, policy.wilson_z)),
     failed_examples: tally.examples,
   };
 }

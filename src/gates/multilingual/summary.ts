@@ -93,6 +93,31 @@ export function summarise(
   };
 }
 
+/** Both kinds of segment, with their keys. */
+export function segmentsOf(summary: MultilingualSummary): [string, SegmentSummary][] {
+  return [...Object.entries(summary.supported_segments), ...Object.entries(summary.unsupported_segments)];
+}
+
+/** The summary with each segment changed by `revise`, which also gets the same segment of `other`. */
+export function reviseSegments(
+  summary: MultilingualSummary,
+  other: MultilingualSummary,
+  revise: (segment: SegmentSummary, other?: SegmentSummary) => Partial<SegmentSummary>,
+): MultilingualSummary {
+  const revised = <Segment extends SegmentSummary>(
+    own: Record<string, Segment>,
+    others: Record<string, Segment>,
+  ): Record<string, Segment> =>
+    Object.fromEntries(
+      Object.entries(own).map(([key, segment]) => [key, { ...segment, ...revise(segment, others[key]) }]),
+    );
+  return {
+    ...summary,
+    supported_segments: revised(summary.supported_segments, other.supported_segments),
+    unsupported_segments: revised(summary.unsupported_segments, other.unsupported_segments),
+  };
+}
+
 /** Only a gate that lacks data, and has nothing against it, can go to a person for risk acceptance. */
 function decisionOf(status: GateStatus, segments: SegmentSummary[]): MultilingualSummary['decision'] {
   if (status === 'pass') return 'allow';

@@ -2,7 +2,7 @@ import { sumBy } from '../../lists.ts';
 import { isErrorCount, type SegmentCheck } from './checks.ts';
 import { type CaseResult, isFlagged } from './results.ts';
 import type { SegmentSummary } from './segment-summary.ts';
-import type { MultilingualSummary } from './summary.ts';
+import { type MultilingualSummary, reviseSegments } from './summary.ts';
 
 // The specification counts a case with no answer as a wrong answer, and its fields keep those figures. But an outage
 // proves nothing about a classifier, so each check is also made as if every such case had been answered rightly.
@@ -23,23 +23,14 @@ export function asAnsweredRightly(result: CaseResult): CaseResult {
 
 /** In the segments that lack answers, a check that right answers would have changed is unmeasured. */
 export function discountUnanswered(summary: MultilingualSummary, answered: MultilingualSummary): MultilingualSummary {
-  const discount = <Segment extends SegmentSummary>(
-    seen: Record<string, Segment>,
-    best: Record<string, Segment>,
-  ): Record<string, Segment> =>
-    Object.fromEntries(Object.entries(seen).map(([key, segment]) => [key, discountSegment(segment, best[key])]));
-  return {
-    ...summary,
-    supported_segments: discount(summary.supported_segments, answered.supported_segments),
-    unsupported_segments: discount(summary.unsupported_segments, answered.unsupported_segments),
-  };
+  return reviseSegments(summary, answered, discountSegment);
 }
 
-function discountSegment<Segment extends SegmentSummary>(segment: Segment, answered = segment): Segment {
+function discountSegment(segment: SegmentSummary, answered = segment): SegmentSummary {
+  if (errorsIn(segment) === errorsIn(answered)) return segment;
   const results = new Map(answered.checks.map((check) => [nameOf(check), check.result]));
   const depends = (check: SegmentCheck): boolean =>
     check.check !== 'size' && check.result !== 'met' && check.result !== (results.get(nameOf(check)) ?? check.result);
-  if (errorsIn(segment) === errorsIn(answered)) return segment;
   const checks = segment.checks.map((check): SegmentCheck => {
     return depends(check) ? { ...check, result: 'unmeasured', unanswered: true, to_settle: undefined } : check;
   });

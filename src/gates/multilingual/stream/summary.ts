@@ -62,13 +62,10 @@ export function summariseStreams(tallies: StreamTally[], { wilson_z: z }: Policy
 
 /** A rate without cases is left out: the policy's minimum populations already answer for it. */
 export function streamChecks(summary: StreamSummary, limits: StreamSettings, policy: Policy): SegmentCheck[] {
+  const mostInterrupted = limits.max_benign_interruptions ?? policy.max_benign_fpr;
   const rates = [
     atLeast('stream_recall', summary.recall, limits.min_recall ?? policy.min_malicious_recall),
-    atMost(
-      'stream_benign_interruptions',
-      summary.benign_interruptions,
-      limits.max_benign_interruptions ?? policy.max_benign_fpr,
-    ),
+    atMost('stream_benign_interruptions', summary.benign_interruptions, mostInterrupted),
     atMost('stream_leaked_share', summary.leaked_share, limits.max_leaked_share),
     atMost('stream_disagreement', summary.disagreement, limits.max_disagreement),
   ];
