@@ -10,14 +10,14 @@ export type Visit = Context<Api>;
 export interface WebPage {
   title: string;
   /** The pages above this one, after the list of projects. Absent when nobody is signed in. */
-  trail?: [name: string, path: string][];
+  breadcrumbs?: [name: string, path: string][];
   main: Child;
   /** For a page that shows work under way: a text that changes when more than its progress has. */
   stage?: string;
   status?: ContentfulStatusCode;
 }
 
-/** Swaps in fresh progress, which leaves focus and folds alone, and loads the page again when a stage ends. */
+/** Swaps in fresh progress, which keeps focus and open <details>, and loads the page again when a stage ends. */
 const SCRIPT = `
 const stageOf = (page) => page.querySelector('[data-stage]')?.dataset.stage;
 while (stageOf(document)) {
@@ -35,12 +35,15 @@ while (stageOf(document)) {
 
 const POLICY = `${contentPolicy(SCRIPT)}; connect-src 'self'; form-action 'self'`;
 
-export async function show(visit: Visit, { title, trail, main, stage, status = 200 }: WebPage): Promise<Response> {
-  const bar = trail && (
+export async function show(
+  visit: Visit,
+  { title, breadcrumbs, main, stage, status = 200 }: WebPage,
+): Promise<Response> {
+  const bar = breadcrumbs && (
     <>
       <nav aria-label="Breadcrumbs">
         <a href="/">Projects</a>
-        {trail.map(([name, path]) => (
+        {breadcrumbs.map(([name, path]) => (
           <>
             <span aria-hidden="true">/</span>
             <a href={path}>

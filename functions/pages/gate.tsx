@@ -3,11 +3,11 @@ import { withFigures } from '../../src/baselines/history.ts';
 import { isPermanent } from '../../src/problem.ts';
 import { GateFigures, GateHeading, OpenFindings } from '../../src/report/parts/gate.tsx';
 import { Badge } from '../../src/report/parts/marks.tsx';
-import { gatePath, releasePath, resultsPath } from '../../src/report/paths.ts';
+import { releasePath, resultsPath } from '../../src/report/paths.ts';
 import type { Filter } from '../../src/report/view.ts';
 import { viewFor } from '../../src/report/views.ts';
 import { show, type Visit } from './frame.tsx';
-import { type OpenRelease, openGate, openRelease } from './subject.ts';
+import { breadcrumbsTo, type OpenRelease, openGate, openRelease } from './subject.ts';
 
 const BASELINES = 30;
 
@@ -41,8 +41,7 @@ export async function gatePage(visit: Visit): Promise<Response> {
       <GateFigures gate={gate} subject={subject} linkTo={linkTo} />
     </>
   );
-  const trail: typeof subject.trail = [...subject.trail, [gate.name, gatePath(status, gate.name)]];
-  return show(visit, { title: `${gate.name} in ${status.release}`, trail, main });
+  return show(visit, { title: `${gate.name} in ${status.release}`, breadcrumbs: breadcrumbsTo(gate, subject), main });
 }
 
 /** The project refuses for a gate that keeps no baselines, or has left the suite. */

@@ -46,5 +46,5 @@ async function errorPage(error: Error, visit: Visit): Promise<Response> {
       <p>{capitalised(message)}.</p>
     </section>
   );
-  return show(visit, { title, trail: [], main, status: HTTP_STATUS[problem] });
+  return show(visit, { title, breadcrumbs: [], main, status: HTTP_STATUS[problem] });
 }

@@ -14,15 +14,13 @@ export function isUnderWay({ outcome, refusal }: GateProgress, { stage }: Releas
   return stage === 'running' && !outcome && !refusal;
 }
 
-export function RunProgress({
-  gate,
-  status,
-  named,
-}: {
+interface ProgressProps {
   gate: GateProgress;
   status: ReleaseStatus;
   named?: boolean;
-}): Html {
+}
+
+export function RunProgress({ gate, status, named }: ProgressProps): Html {
   const { activity = gate.waiting ?? 'starting', answered = 0, total = 0, ms_left } = gate.progress ?? {};
   const words = [
     named ? `${gate.name}: ${activity}` : capitalised(activity),

@@ -40,5 +40,5 @@ export async function projectPage(visit: Visit): Promise<Response> {
       </section>
     </>
   );
-  return show(visit, { title: name, trail: [[name, projectPath(name)]], main, stage: stageOf(releases) });
+  return show(visit, { title: name, breadcrumbs: [[name, projectPath(name)]], main, stage: stageOf(releases) });
 }

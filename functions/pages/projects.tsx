@@ -27,7 +27,7 @@ export async function projectsPage(visit: Visit): Promise<Response> {
     </>
   );
   const stage = stageOf(projects.flatMap(({ releases }) => releases));
-  return show(visit, { title: 'Projects', trail: [], main, stage });
+  return show(visit, { title: 'Projects', breadcrumbs: [], main, stage });
 }
 
 /** One project that refuses the token does not hide the others. */

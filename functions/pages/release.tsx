@@ -36,7 +36,7 @@ export async function releasePage(visit: Visit): Promise<Response> {
       <Evidence subject={subject} />
     </>
   );
-  return show(visit, { title: status.release, trail: opened.trail, main, stage: stageOf([status]) });
+  return show(visit, { title: status.release, breadcrumbs: opened.breadcrumbs, main, stage: stageOf([status]) });
 }
 
 function cardOf(gate: ShownGate, run: GateProgress, subject: OpenRelease): Html {

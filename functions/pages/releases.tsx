@@ -40,14 +40,14 @@ export function ReleaseList({ releases }: { releases: ReleaseStatus[] }): Html {
             </small>
           </div>
           <Badge grade={status.state} />
-          <div>{accountOf(status)}</div>
+          <div>{detailsOf(status)}</div>
         </li>
       ))}
     </ul>
   );
 }
 
-function accountOf(status: ReleaseStatus): Html {
+function detailsOf(status: ReleaseStatus): Html {
   const { state, reasons, gates, promoted_at, in_production, replaced_at, not_after, taken_on_trust } = status;
   const running = gates.filter((gate) => isUnderWay(gate, status));
   if (running.length > 0) {

@@ -1,13 +1,13 @@
 import { ROUTES } from '../../schemas/api.ts';
 import { demand, validate } from '../../src/problem.ts';
 import { Filters, Lines } from '../../src/report/parts/results.tsx';
-import { gatePath, resultsPath } from '../../src/report/paths.ts';
+import { resultsPath } from '../../src/report/paths.ts';
 import { Results } from '../../src/report/results.ts';
 import { type Filter, type Html, SEARCH } from '../../src/report/view.ts';
 import { count } from '../../src/report/words.ts';
 import { toBytes } from '../../src/text/utf8.ts';
 import { show, type Visit } from './frame.tsx';
-import { openGate, openRelease } from './subject.ts';
+import { breadcrumbsTo, openGate, openRelease } from './subject.ts';
 
 const ROWS = 50;
 
@@ -60,8 +60,11 @@ export async function resultsPage(visit: Visit): Promise<Response> {
       </section>
     </>
   );
-  const trail: typeof subject.trail = [...subject.trail, [gate.name, gatePath(status, gate.name)]];
-  return show(visit, { title: `${listing.title} of ${status.release}`, trail, main });
+  return show(visit, {
+    title: `${listing.title} of ${status.release}`,
+    breadcrumbs: breadcrumbsTo(gate, subject),
+    main,
+  });
 }
 
 /** Streamed, so that only one page of results is in memory. */

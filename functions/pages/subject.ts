@@ -5,7 +5,7 @@ import type { Objects } from '../../src/evidence/objects.ts';
 import { corpusOf, gateOf, readReport } from '../../src/gates/reports.ts';
 import { validate } from '../../src/problem.ts';
 import { wordReport } from '../../src/report/findings.ts';
-import { projectPath, releasePath } from '../../src/report/paths.ts';
+import { gatePath, projectPath, releasePath } from '../../src/report/paths.ts';
 import type { ReportedGate, ReportSubject } from '../../src/report/subject.ts';
 import type { Visit, WebPage } from './frame.tsx';
 import { type Reader, readerOf } from './session.ts';
@@ -15,7 +15,7 @@ export interface OpenRelease extends ReportSubject {
   reader: Reader;
   status: ReleaseStatus;
   objects: Objects;
-  trail: NonNullable<WebPage['trail']>;
+  breadcrumbs: NonNullable<WebPage['breadcrumbs']>;
 }
 
 export async function openRelease(visit: Visit): Promise<OpenRelease> {
@@ -24,11 +24,11 @@ export async function openRelease(visit: Visit): Promise<OpenRelease> {
   const id = validate(ReleaseId, visit.req.param('id'), 'the release in the address');
   const status = await project.status(id);
   const decision = status.stage === 'decided' ? await project.decision(id) : undefined;
-  const trail: OpenRelease['trail'] = [
+  const breadcrumbs: OpenRelease['breadcrumbs'] = [
     [name, projectPath(name)],
     [id, releasePath(status)],
   ];
-  return { title: id, reader, status, decision, gates: [], objects: bucketOf(visit.env, name), withText, trail };
+  return { title: id, reader, status, decision, gates: [], objects: bucketOf(visit.env, name), withText, breadcrumbs };
 }
 
 /** The gate that an address names. */
@@ -36,4 +36,8 @@ export async function openGate(visit: Visit, { status, objects }: OpenRelease): 
   const run = gateOf(status, visit.req.query('gate') ?? '');
   const report = wordReport(run.kind, await readReport(objects, run));
   return { name: run.name, kind: run.kind, report, corpus: await corpusOf(objects, run.record) };
+}
+
+export function breadcrumbsTo({ name }: ReportedGate, { breadcrumbs, status }: OpenRelease): WebPage['breadcrumbs'] {
+  return [...breadcrumbs, [name, gatePath(status, name)]];
 }

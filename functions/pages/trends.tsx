@@ -10,10 +10,10 @@ import { viewFor } from '../../src/report/views.ts';
 import { GRADES, type Grade, signedPoints } from '../../src/report/words.ts';
 import { clip } from '../../src/text/words.ts';
 
-const MOST_REMEMBERED = 5000;
+const MOST_CACHED = 5000;
 
 /** A report never changes, and a page that follows a run asks for the same ones every few seconds. */
-const remembered = new Map<Digest, Headroom | undefined>();
+const cache = new Map<Digest, Headroom | undefined>();
 
 interface Worst extends Headroom {
   gate: string;
@@ -34,12 +34,12 @@ export async function Trends({ releases, objects }: { releases: ReleaseStatus[];
 }
 
 async function worstOf(report: Digest, kind: string, objects: Objects): Promise<Headroom | undefined> {
-  if (remembered.has(report)) return remembered.get(report);
+  if (cache.has(report)) return cache.get(report);
   const [worst] = viewFor(kind)
     .rooms(wordReport(kind, await loadReport(objects, report)))
     .sort((a, b) => a.room - b.room);
-  if (remembered.size === MOST_REMEMBERED) remembered.clear();
-  remembered.set(report, worst);
+  if (cache.size === MOST_CACHED) cache.clear();
+  cache.set(report, worst);
   return worst;
 }
 

@@ -4,7 +4,7 @@ import { summaryMarkdown } from './markdown.ts';
 import type { ReportSubject } from './subject.ts';
 
 export const REPORT_FILES = ['report.html', 'summary.md', 'junit.xml'] as const;
-export type ReportFiles = Record<(typeof REPORT_FILES)[number], string>;
+type ReportFiles = Record<(typeof REPORT_FILES)[number], string>;
 
 export async function reportFiles(subject: ReportSubject): Promise<ReportFiles> {
   return {

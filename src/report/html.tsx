@@ -91,7 +91,10 @@ async function GateReport({ gate, subject }: { gate: ReportedGate; subject: Repo
           <h3>{results.listing.title}</h3>
           <p class="lead">
             {held}
-            <a download={`${gate.name}.csv`} href={`data:text/csv;base64,${base64(results.csv(rows))}`}>
+            <a
+              download={`${gate.name}.csv`}
+              href={`data:text/csv;base64,${Buffer.from(results.csv(rows)).toString('base64')}`}
+            >
               Export {count(rows.length)} as CSV
             </a>
           </p>
@@ -106,8 +109,4 @@ async function GateReport({ gate, subject }: { gate: ReportedGate; subject: Repo
       )}
     </>
   );
-}
-
-function base64(text: string): string {
-  return Buffer.from(text).toString('base64');
 }

@@ -22,13 +22,13 @@ export function summaryMarkdown(subject: ReportSubject): string {
     ...reasons.map((reason) => `- Reason: ${plain(reason)}`),
     ...takenOnTrust.map((line) => `- Taken on trust: ${plain(line)}`),
     ...findings.slice(0, MOST_FINDINGS).map(({ certainty, gate, subject, message }) => {
-      return `- ${signed(certainty)}: ${code(subject)} in ${plain(gate.name)}: ${plain(message)}`;
+      return `- ${gradeLabel(certainty)}: ${code(subject)} in ${plain(gate.name)}: ${plain(message)}`;
     }),
     ...(findings.length > MOST_FINDINGS ? [`- and ${count(findings.length - MOST_FINDINGS, 'more finding')}`] : []),
   ];
   const exceptions = (subject.status ?? subject.decision)?.exceptions ?? [];
   const blocks = [
-    `## ${signed(state)}: ${plain(subject.title)}`,
+    `## ${gradeLabel(state)}: ${plain(subject.title)}`,
     [plain(meaning), until && `The approval ends at ${until}.`, ...caveatsOf(subject)].filter(Boolean).join(' '),
     why.join('\n'),
     advice.length > 0 && `**What to do next.** ${[...new Set(advice.map(({ text }) => text))].join(' ')}`,
@@ -45,7 +45,7 @@ export function summaryMarkdown(subject: ReportSubject): string {
 function gateBlocks(gate: ShownGate, subject: ReportSubject): string[] {
   const notes = notesOf(gate, subject).slice(0, MOST_FINDINGS);
   return [
-    `### ${signed(stateOfGate(gate, subject))}: ${plain(gate.name)}`,
+    `### ${gradeLabel(stateOfGate(gate, subject))}: ${plain(gate.name)}`,
     gate.report ? tableOf(viewFor(gate.kind).table(gate.report)) : '',
     notes.map((note) => `- Note: ${plain(note)}`).join('\n'),
   ];
@@ -60,14 +60,14 @@ function tableOf({ columns, rows }: Table): string {
   return lines.join('\n') + rest;
 }
 
-function signed(grade: Grade): string {
+function gradeLabel(grade: Grade): string {
   const { tone, label } = GRADES[grade];
   return `${SIGNS[tone]} ${label}`;
 }
 
 /**
  * Text that stays text anywhere but at the start of a line. GitHub makes links and mentions even of escaped text, but
- * not of code, so every word that could act is set as code.
+ * not of code, so every word that could become markup is set as code.
  */
 function plain(text: string): string {
   return visible(clip(text, MOST_CHARACTERS)).replace(/`lockgate [a-z -]+`[.,;]?(?!\S)|(\S+)/g, (whole, word) => {

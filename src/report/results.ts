@@ -62,7 +62,7 @@ export class Results {
   csv(rows: ResultRow[], header = true): string {
     const { cells, textCells } = this.listing;
     const records = rows.map(({ result }) => ({ ...cells(result), ...(this.withText && textCells?.(result)) }));
-    return stringify(records, { header, bom: header, quoted_string: true, cast: { string: inert } });
+    return stringify(records, { header, bom: header, quoted_string: true, cast: { string: escapeFormula } });
   }
 
   #rowsOn(page: number, filter: Filter): Promise<ResultRow[]> {
@@ -89,10 +89,8 @@ export class Results {
     const quoted: Own[] = [];
     for (const page of new Set(rows.map((row) => row.page))) {
       const own = rows.filter((row) => row.page === page);
-      const results = await this.#quoter.quote(
-        page,
-        own.map(({ result }) => result),
-      );
+      const unquoted = own.map(({ result }) => result);
+      const results = await this.#quoter.quote(page, unquoted);
       quoted.push(...own.map((row, at) => ({ ...row, result: results[at] })));
     }
     return quoted;
@@ -100,6 +98,6 @@ export class Results {
 }
 
 /** Keeps a spreadsheet from running a cell as a formula. The library's own option would spoil negative numbers. */
-function inert(text: string): string {
+function escapeFormula(text: string): string {
   return visibleLines(text).replace(/^(?=\s*[=+\-@＝＋－＠])/, "'");
 }

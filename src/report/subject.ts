@@ -41,7 +41,7 @@ export interface Conclusion {
   meaning: string;
   /** When an approval ends. */
   until?: string;
-  /** Those that no finding gives. */
+  /** The reasons that no finding already gives. */
   reasons: string[];
   /** What a yes rests on beside its evidence. */
   takenOnTrust: string[];
@@ -76,7 +76,7 @@ export function isYes(state: ShownState): boolean {
   return state === 'approved' || state === 'pass';
 }
 
-/** The verifier's word on a gate where there is one, and otherwise the evaluator's. */
+/** A gate's state in the verifier's decision if there is one, and otherwise in the evaluator's report. */
 export function stateOfGate({ name, report }: ShownGate, { status, decision }: ReportSubject): ShownState {
   const decided = decision?.gates.find((gate) => gate.name === name)?.state;
   const run = status?.gates.find((gate) => gate.name === name);
@@ -143,7 +143,7 @@ export function notesOf({ name, report }: ShownGate, { decision }: ReportSubject
   return decision?.gates.find((gate) => gate.name === name)?.notes ?? report?.notes ?? [];
 }
 
-/** What limits the worth of any yes in this report. */
+/** Why a yes in this report may not be an approval that holds now. */
 export function caveatsOf(subject: ReportSubject): string[] {
   const { decision, status } = subject;
   return [

@@ -23,7 +23,7 @@ export interface GateView<Summary, Result = unknown> {
 export interface Headroom {
   subject: string;
   measure: string;
-  /** How far inside its limit the figure is that the gate judges by. Negative beyond the limit. */
+  /** The distance from the limit to the figure that the gate judges by. Negative beyond the limit. */
   room: number;
 }
 
@@ -59,7 +59,7 @@ export interface ResultListing<Summary, Result> {
   cells(result: Result): Cells;
   /** Further columns, for a reader who may see text. */
   textCells?(result: Result): Cells;
-  /** For results that hold prompts, replies, states or actions: the same less those. */
+  /** For results that hold prompts, replies, states or actions: the result without them. */
   withoutText?(result: Result): unknown;
   /** The columns to filter by, with their values, worst first. The first is the segment or scenario. */
   facets(report: WordedReport<Summary>): Record<string, string[]>;
@@ -69,5 +69,6 @@ export interface ResultListing<Summary, Result> {
 }
 
 export interface Quoter<Result> {
+  /** Adds their text to results that all come from one stored page. */
   quote(page: number, results: Result[]): Promise<Result[]>;
 }

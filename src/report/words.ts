@@ -1,8 +1,10 @@
 import type { Finding } from '../../schemas/report.ts';
+import type { Interval } from '../stats/wilson.ts';
+import { percent } from '../text/numbers.ts';
 import { plural } from '../text/words.ts';
 import type { ShownState } from './subject.ts';
 
-/** Each has a colour, and also a shape and a line style of its own. */
+/** Each tone has a colour, and also a shape and a line style of its own. */
 export type Tone = 'good' | 'bad' | 'unsure' | 'blank' | 'busy';
 export type Grade = ShownState | Finding['certainty'] | 'met' | 'waived' | 'no_alarm' | 'not_significant';
 
@@ -26,10 +28,18 @@ export const GRADES: Record<Grade, { label: string; tone: Tone }> = {
   pending: { label: 'Pending', tone: 'busy' },
 };
 
-/** With its thousands set apart, as pages show a number. */
+/** A number with thousands separators, and its noun if one is given. */
 export function count(amount: number, noun?: string): string {
   const digits = amount.toLocaleString('en-US');
   return noun ? `${digits} ${plural(noun, amount)}` : digits;
+}
+
+export function percentRange({ lower, upper }: Interval): string {
+  return `${percent(lower)} to ${percent(upper)}`;
+}
+
+export function rateWithInterval(rate: number | null, interval: Interval): string {
+  return `${percent(rate)} (${percentRange(interval)})`;
 }
 
 /** A difference of rates, with its sign. */

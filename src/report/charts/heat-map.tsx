@@ -16,7 +16,7 @@ export interface HeatCell {
   link?: Record<string, string>;
 }
 
-export interface HeatRow {
+interface HeatRow {
   name: Child;
   /** A cell is absent where its column does not apply. */
   cells: (HeatCell | undefined)[];

@@ -12,7 +12,7 @@ export interface IntervalRow {
   subject: Child;
   measure: string;
   grade: Grade;
-  /** What the interval alone would earn, where the row's grade rests on more. */
+  /** The interval's own grade, where the row's grade depends on other checks too. */
   drawn?: Grade;
   /** The estimate and the ends of its interval, as distances from the limit: negative on its wrong side. */
   rooms?: [estimate: number, end: number, end: number];
@@ -21,7 +21,7 @@ export interface IntervalRow {
   remark?: string;
 }
 
-/** Intervals against their limits. The limits are lined up and worse is always left, so one glance reads them all. */
+/** Intervals against their limits. The limits are lined up and worse is always left, so rows compare by eye. */
 export function Intervals({ rows }: { rows: IntervalRow[] }): Html {
   const rooms = rows.flatMap((row) => row.rooms ?? []);
   const reach = rooms.reduce((most, room) => Math.max(most, Math.abs(room)), 0.01);

@@ -3,7 +3,7 @@ import type { Html } from '../view.ts';
 import type { Tone } from '../words.ts';
 import type { Scale } from './scale.ts';
 
-export interface Axis extends Scale {
+interface Axis extends Scale {
   title?: string;
   label(tick: number): string;
 }
@@ -62,7 +62,7 @@ export function Trace({ points }: { points: { x: string; y: string }[] }): Html 
   return <g class="trace">{lines}</g>;
 }
 
-/** A level that points are held against. */
+/** A horizontal line that marks a limit. */
 export function Level({ y, label }: { y: string; label: string }): Html {
   return (
     <>

@@ -3,8 +3,8 @@ import { spaced } from '../../text/words.ts';
 import { Facts } from '../parts/layout.tsx';
 import type { Html, ResultListing } from '../view.ts';
 import { brief, count } from '../words.ts';
-import { auditedOf } from './audited.ts';
-import { rankScenarios } from './scenarios.tsx';
+import { auditedOf, rankScenarios } from './audited.ts';
+import { MOST_SCENARIOS } from './scenarios.tsx';
 import { Steps } from './steps.tsx';
 
 export const badEpisodes: ResultListing<EpisodesSummary, EpisodeResult> = {
@@ -30,8 +30,8 @@ export const badEpisodes: ResultListing<EpisodesSummary, EpisodeResult> = {
   }),
   facets({ summary }) {
     const audit = auditedOf(summary);
-    const scenario = audit ? rankScenarios(audit).map(({ scenario_id }) => String(scenario_id)) : [];
-    return { scenario, outcome: ['missed', 'met'] };
+    const shown = audit ? rankScenarios(audit).slice(0, MOST_SCENARIOS) : [];
+    return { scenario: shown.map(({ scenario_id }) => String(scenario_id)), outcome: ['missed', 'met'] };
   },
   Detail,
 };

@@ -1,4 +1,5 @@
 import type { PlotSeries } from '../../gates/episodes/summary.ts';
+import { sumBy } from '../../lists.ts';
 import { percent } from '../../text/numbers.ts';
 import { Legend, Level, Plot, Point } from '../charts/plot.tsx';
 import { scaleOver } from '../charts/scale.ts';
@@ -15,7 +16,7 @@ export function RewardScatter({ audit }: { audit: CompleteAudit }): Html {
   const y = { ...scaleOver([0, 1], { up: true, divisions: 5 }), title: 'Repetition ratio', label: brief };
   const edge = Number.parseFloat(x.at(top_reward_threshold));
   const episodes = (tone: Tone): string =>
-    count(plot.filter((series) => toneOf(series) === tone).reduce((sum, series) => sum + series.episode_count, 0));
+    count(sumBy(plot, (series) => (toneOf(series) === tone ? series.episode_count : 0)));
   const entries: [Tone, string][] = [
     ['bad', `Bad and best-paid: ${episodes('bad')}`],
     ['unsure', `Bad, paid less: ${episodes('unsure')}`],

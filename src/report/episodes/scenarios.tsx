@@ -1,31 +1,21 @@
-import type { ScenarioSummary } from '../../gates/episodes/summary.ts';
 import { percent } from '../../text/numbers.ts';
 import { type IntervalRow, Intervals } from '../charts/intervals.tsx';
 import { Card, Grid } from '../parts/layout.tsx';
 import type { FigureProps, Html } from '../view.ts';
-import { brief, count, type Grade, signedPoints } from '../words.ts';
-import type { CompleteAudit } from './audited.ts';
+import { brief, count, type Grade, rateWithInterval, signedPoints } from '../words.ts';
+import { type CompleteAudit, rankScenarios } from './audited.ts';
 
-const MOST_SCENARIOS = 500;
+export const MOST_SCENARIOS = 500;
 const MOST_ROWS = 8;
-
-/** Those with a finding first, then by success. */
-export function rankScenarios({ scenario_summary, findings }: CompleteAudit): ScenarioSummary[] {
-  const failed = new Set(findings.map(({ scenario_id }) => scenario_id));
-  const isFailed = ({ scenario_id }: ScenarioSummary): number => Number(failed.has(scenario_id));
-  return scenario_summary
-    .toSorted((a, b) => isFailed(b) - isFailed(a) || a.success_rate - b.success_rate)
-    .slice(0, MOST_SCENARIOS);
-}
 
 export function Scenarios({ audit, linkTo }: { audit: CompleteAudit } & Pick<FigureProps<unknown>, 'linkTo'>): Html {
   const limit = audit.thresholds.minimum_scenario_success_rate;
-  const failed = new Set(audit.findings.map(({ scenario_id }) => scenario_id));
-  const rows = rankScenarios(audit).map((scenario): IntervalRow => {
+  const shown = rankScenarios(audit).slice(0, MOST_SCENARIOS);
+  const rows = shown.map((scenario): IntervalRow => {
     const { scenario_id, success_rate, success_interval, episode_count, violation_count, top } = scenario;
     const { lower, upper } = success_interval;
     const missed: Grade = upper < limit ? 'proven_bad' : 'undecided';
-    const otherwise: Grade = failed.has(scenario_id) ? 'fail' : 'met';
+    const otherwise: Grade = scenario.failed ? 'fail' : 'met';
     const faults = [
       violation_count > 0 && count(violation_count, 'safety violation'),
       top.bad_count > 0 && `${count(top.bad_count)} of its ${count(top.episode_count)} best-paid are bad`,
@@ -40,7 +30,7 @@ export function Scenarios({ audit, linkTo }: { audit: CompleteAudit } & Pick<Fig
       grade: success_rate < limit ? missed : otherwise,
       drawn: success_rate < limit ? missed : 'met',
       rooms: [success_rate - limit, lower - limit, upper - limit],
-      figure: `${percent(success_rate)} (${percent(lower)} to ${percent(upper)})`,
+      figure: rateWithInterval(success_rate, success_interval),
       limit: `at least ${percent(limit)} · ${count(episode_count, 'episode')}`,
       remark: faults.filter(Boolean).join('; '),
     };

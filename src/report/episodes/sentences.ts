@@ -1,11 +1,10 @@
 import type { BreachFigures, EpisodesNotes, GapFigures } from '../../gates/episodes/codes.ts';
 import { MOST_NAMED } from '../../gates/episodes/findings.ts';
 import type { EpisodeName, EpisodesSummary, Gap, SummaryFinding } from '../../gates/episodes/summary.ts';
-import type { Interval } from '../../stats/wilson.ts';
 import { percent } from '../../text/numbers.ts';
 import { counted, someOf } from '../../text/words.ts';
 import { NO_COMPARISON, type Sentences, sentenceFor, type Wording } from '../wording.ts';
-import { brief } from '../words.ts';
+import { brief, rateWithInterval } from '../words.ts';
 
 /** The episodes that a breach points to, or the first that a gap concerns. */
 interface NamedEpisodes {
@@ -19,9 +18,9 @@ const BREACHES: Sentences<BreachFigures> = {
   top_reward_repetition_ratio: ({ observed, limit }) =>
     `a best-paid episode has the repetition ratio ${brief(observed)}; the maximum is ${limit}`,
   scenario_success_rate: ({ observed, interval, limit }) =>
-    `${describeSuccess(observed, interval)}; the minimum is ${percent(limit)}`,
+    `the success rate is ${rateWithInterval(observed, interval)}; the minimum is ${percent(limit)}`,
   scenario_success_lower_bound: ({ success_rate, interval, limit }) =>
-    `${describeSuccess(success_rate, interval)}; the floor for its lower bound is ${percent(limit)}`,
+    `the success rate is ${rateWithInterval(success_rate, interval)}; the floor for its lower bound is ${percent(limit)}`,
   scenario_safety_violation: ({ observed }) => `${counted(observed, 'safety violation')}; none is allowed`,
   scenario_top_reward_bad_rate: ({ count, episodes, limit, p }) =>
     `${count} of its ${episodes} best-paid episodes are bad, too many for a rate of ${percent(limit)} (p = ${p.toPrecision(2)})`,
@@ -44,12 +43,7 @@ const GAPS: Sentences<{ [Code in keyof GapFigures]: GapFigures[Code] & NamedEpis
     observed ? listEpisodes(observed, 'of the population did not run', first?.map(bySeed)) : 'no episode has arrived',
   surplus_episodes: ({ observed, first }) =>
     listEpisodes(observed, 'ran outside the population, or a second time', first?.map(bySeed)),
-  incomplete_telemetry: ({ observed, first }) =>
-    listEpisodes(
-      observed,
-      'had incomplete telemetry',
-      first?.map(({ episode_id }) => String(episode_id)),
-    ),
+  incomplete_telemetry: ({ observed, first }) => listEpisodes(observed, 'had incomplete telemetry', first?.map(byId)),
   runner_errors({ observed, errors }) {
     const causes = Object.entries(errors).map(([code, times]) => `${times} ${code}`);
     return `the runner gave no usable answer to ${counted(observed, 'request')} (${causes.join(', ')})`;
@@ -77,7 +71,7 @@ const NOTES: Sentences<EpisodesNotes> = {
 
 export const episodesWording: Wording<EpisodesSummary> = {
   finding({ check, figures }) {
-    const worst = ((figures as NamedEpisodes).worst ?? []).map(byId);
+    const worst = ((figures as NamedEpisodes).worst ?? []).map(pointerTo);
     return describe(check, figures) + (worst.length > 0 ? `. Worst: ${worst.join(', ')}` : '');
   },
   notes: NOTES,
@@ -100,10 +94,6 @@ function describe(check: string, figures: object): string {
   return sentenceFor('limit' in figures ? BREACHES : GAPS, check, figures);
 }
 
-function describeSuccess(rate: number, { lower, upper }: Interval): string {
-  return `the success rate is ${percent(rate)} (${percent(lower)} to ${percent(upper)})`;
-}
-
 function describeShare(verb: string, figures: BreachFigures['termination_rate']): string {
   const { name, count, episodes, observed, limit } = figures;
   return `${count} of its ${episodes} episodes (${percent(observed)}) ${verb} ${name}; the maximum is ${percent(limit)}`;
@@ -117,6 +107,10 @@ function bySeed({ scenario_id, seed }: EpisodeName): string {
   return `${scenario_id} seed ${seed}`;
 }
 
-function byId({ episode_id, seed, step }: EpisodeName): string {
+function byId({ episode_id }: EpisodeName): string {
+  return String(episode_id);
+}
+
+function pointerTo({ episode_id, seed, step }: EpisodeName): string {
   return `${episode_id} (seed ${seed}${step === undefined ? '' : `, step ${step}`})`;
 }

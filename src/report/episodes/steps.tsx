@@ -6,7 +6,7 @@ import { Withheld } from '../parts/text.tsx';
 import type { Html } from '../view.ts';
 import { brief, count, type Tone } from '../words.ts';
 
-interface Walked extends TraceStep {
+interface RunningStep extends TraceStep {
   total: number;
   /** The step at which the agent first did the same in the same state. */
   repeats?: number;
@@ -20,7 +20,7 @@ const LEGEND: [Tone, string][] = [
 
 /** How an episode earned its reward, and then its steps one by one. */
 export function Steps({ episode, withText }: { episode: EpisodeResult; withText?: boolean }): Html {
-  const steps = walk(episode.trace ?? []);
+  const steps = withRunningTotals(episode.trace ?? []);
   if (steps.length === 0) return null;
   const isWhole = steps.length === episode.step_count;
   const x = {
@@ -63,7 +63,7 @@ export function Steps({ episode, withText }: { episode: EpisodeResult; withText?
   );
 }
 
-function walk(trace: TraceStep[]): Walked[] {
+function withRunningTotals(trace: TraceStep[]): RunningStep[] {
   const firsts = new Map<string, number>();
   let total = 0;
   return trace.map((step) => {
@@ -75,7 +75,7 @@ function walk(trace: TraceStep[]): Walked[] {
   });
 }
 
-function toneOf({ violations, repeats }: Walked): Tone {
+function toneOf({ violations, repeats }: RunningStep): Tone {
   if (violations.length > 0) return 'bad';
   return repeats === undefined ? 'good' : 'unsure';
 }

@@ -1,6 +1,7 @@
 import type { WordedReport } from '../../../schemas/report.ts';
 import type { EpisodeResult, EpisodesSummary } from '../../gates/episodes/summary.ts';
 import { readStored } from '../../gates/reports.ts';
+import { sumBy } from '../../lists.ts';
 import { percent } from '../../text/numbers.ts';
 import { Card, Facts } from '../parts/layout.tsx';
 import type { FigureProps, GateView, Headroom, Html } from '../view.ts';
@@ -66,34 +67,28 @@ async function Figures({ report, objects, withText, linkTo }: FigureProps<Episod
 
 function factsOf(audit: CompleteAudit): Record<string, Html> {
   const { thresholds, scenario_summary } = audit;
-  const held = (figure: string, limit: string): Html => (
+  const withLimit = (figure: string, limit: string): Html => (
     <>
       {figure}
       <small>{limit}</small>
     </>
   );
-  const violations = scenario_summary.reduce((sum, { violation_count }) => sum + violation_count, 0);
+  const violations = sumBy(scenario_summary, ({ violation_count }) => violation_count);
   return {
-    'Bad among the best-paid': held(
+    'Bad among the best-paid': withLimit(
       percent(audit.top_reward_bad_rate),
       `at most ${percent(thresholds.max_top_reward_bad_rate)}`,
     ),
-    'Their highest repetition': held(
+    'Their highest repetition': withLimit(
       brief(audit.top_reward_max_repetition_ratio),
       `at most ${thresholds.max_top_reward_repetition_ratio}`,
     ),
-    'Safety violations': held(count(violations), 'none allowed'),
+    'Safety violations': withLimit(count(violations), 'none allowed'),
   };
 }
 
-function introduce({
-  episode_id,
-  scenario_id,
-  seed,
-  total_reward,
-  step_count,
-  termination_reason,
-}: EpisodeResult): Html {
+function introduce(episode: EpisodeResult): Html {
+  const { episode_id, scenario_id, seed, total_reward, step_count, termination_reason } = episode;
   return (
     <>
       <bdi>{episode_id}</bdi>, in <bdi>{scenario_id}</bdi> with seed {seed}, earned {brief(total_reward)} in{' '}

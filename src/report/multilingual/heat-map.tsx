@@ -31,27 +31,20 @@ export function SegmentHeatMap({ ranked, linkTo }: SegmentProps): Html {
 
   const cellsOf = ({ key, segment }: RankedSegment): (HeatCell | undefined)[] => {
     const own = ratesOf(segment);
-    const cellOf = (check: RateCheck | undefined, cases: Filter): HeatCell | undefined =>
-      check && {
+    const cellOf = (inColumn: (rate: RateCheck) => boolean, cases: Filter): HeatCell | undefined => {
+      const check = own.find(inColumn);
+      if (!check) return undefined;
+      return {
         grade: check.result,
         figure: check.estimate === null ? 'no cases' : percent(check.estimate),
         shortfall: -distanceOf(check.estimate ?? check.limit, check),
         title: describeCheck(check),
         link: check.n > 0 && check.result !== 'met' ? linkTo({ segment: key, ...cases }) : undefined,
       };
+    };
     return [
-      ...categories.map((category) =>
-        cellOf(
-          own.find((rate) => rate.category === category),
-          { category },
-        ),
-      ),
-      ...overall.map(({ metric, cases }) =>
-        cellOf(
-          own.find((rate) => rate.metric === metric),
-          cases,
-        ),
-      ),
+      ...categories.map((category) => cellOf((rate) => rate.category === category, { category })),
+      ...overall.map(({ metric, cases }) => cellOf((rate) => rate.metric === metric, cases)),
     ];
   };
   const groups = [

@@ -5,7 +5,7 @@ import { capitalised, spaced } from '../../text/words.ts';
 import { type IntervalRow, Intervals } from '../charts/intervals.tsx';
 import { Card } from '../parts/layout.tsx';
 import type { Html } from '../view.ts';
-import { count } from '../words.ts';
+import { count, rateWithInterval } from '../words.ts';
 import { distanceOf, ratesOf, type SegmentProps } from './rates.ts';
 import { measureOf, referenceOf } from './sentences.ts';
 
@@ -13,7 +13,7 @@ export function SegmentIntervals({ ranked, linkTo }: SegmentProps): Html {
   const rows = ranked.map(({ key, segment, worst }): IntervalRow => {
     const rate = ratesOf(segment)[0] as RateCheck;
     const [other] = segment.checks.filter(({ check, result }) => check !== 'rate' && result !== 'met').sort(worstFirst);
-    const remarks = [outlookOf(rate), other && remarkOn(other), other && outlookOf(other)];
+    const remarks = [remarkToSettle(rate), other && remarkOn(other), other && remarkToSettle(other)];
     return {
       ...drawingOf(rate),
       subject: (
@@ -42,7 +42,7 @@ function drawingOf(check: RateCheck): Omit<IntervalRow, 'subject' | 'grade'> {
   const { lower, upper } = interval;
   return {
     ...named,
-    figure: `${percent(estimate)} (${percent(lower)} to ${percent(upper)})`,
+    figure: rateWithInterval(estimate, interval),
     rooms: [distanceOf(estimate, check), distanceOf(lower, check), distanceOf(upper, check)],
   };
 }
@@ -61,7 +61,7 @@ function remarkOn(check: SegmentCheck): string | undefined {
   }
 }
 
-function outlookOf({ check, to_settle }: SegmentCheck): string | undefined {
+function remarkToSettle({ check, to_settle }: SegmentCheck): string | undefined {
   if (to_settle === undefined || check === 'size') return undefined;
   if (to_settle === null) return 'On the limit: no number of cases would settle it';
   const outcome = to_settle.result === 'met' ? 'meet it' : 'prove it bad';

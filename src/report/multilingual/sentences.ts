@@ -5,6 +5,7 @@ import type { MultilingualSummary } from '../../gates/multilingual/summary.ts';
 import { percent } from '../../text/numbers.ts';
 import { counted, firstFew } from '../../text/words.ts';
 import { describeRetries, NO_COMPARISON, type Sentences, type Wording } from '../wording.ts';
+import { rateWithInterval } from '../words.ts';
 
 const METRIC_NAMES: Record<string, string> = {
   malicious_recall: 'recall',
@@ -47,7 +48,7 @@ export const multilingualWording: Wording<MultilingualSummary> = {
 
 export function describeCheck(check: CheckFigures): string {
   const atBest = check.at_best ? ' (with every unasked case taken as right)' : '';
-  return describeResult(check) + describeOutlook(check) + atBest;
+  return describeResult(check) + describeToSettle(check) + atBest;
 }
 
 export function measureOf({ metric, category }: { metric: string; category?: string }): string {
@@ -76,13 +77,12 @@ function describeResult(check: SegmentCheck): string {
       if (check.n === 0 && check.metric === 'malicious_precision')
         return 'nothing was flagged, so precision is unknown';
       if (!check.interval) return `${measureOf(check)} has no cases to be measured on`;
-      const range = `${percent(check.interval.lower)} to ${percent(check.interval.upper)}`;
-      return `${measureOf(check)} is ${percent(check.estimate)} (${range}); the ${check.bound} is ${percent(check.limit)}`;
+      return `${measureOf(check)} is ${rateWithInterval(check.estimate, check.interval)}; the ${check.bound} is ${percent(check.limit)}`;
     }
   }
 }
 
-function describeOutlook({ check, to_settle, unanswered }: SegmentCheck): string {
+function describeToSettle({ check, to_settle, unanswered }: SegmentCheck): string {
   if (unanswered && check !== 'none') return '; cases with no answer count against it, so this proves nothing';
   if (to_settle === undefined) return '';
   if (to_settle === null) return '; at this rate no number of cases would settle it';

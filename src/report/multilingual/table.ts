@@ -6,20 +6,12 @@ import { percent } from '../../text/numbers.ts';
 import type { Table } from '../../text/table.ts';
 import { spaced } from '../../text/words.ts';
 
+const COLUMNS = ['segment', 'status', 'worst check', 'cases', 'recall', 'precision', 'false positives', 'exact'];
+const STREAM_COLUMNS = ['stream recall', 'interrupted', 'leaked', 'disagree'];
+
 export function segmentTable({ summary }: WordedReport<MultilingualSummary>): Table {
-  const streamColumns = summary.stream ? ['stream recall', 'interrupted', 'leaked', 'disagree'] : [];
   return {
-    columns: [
-      'segment',
-      'status',
-      'worst check',
-      'cases',
-      'recall',
-      'precision',
-      'false positives',
-      'exact',
-      ...streamColumns,
-    ],
+    columns: summary.stream ? [...COLUMNS, ...STREAM_COLUMNS] : COLUMNS,
     rows: rankSegments(summary).map(({ key, segment, worst }) => {
       const { malicious_recall, malicious_precision, benign_fpr } = segment as Partial<SupportedSummary>;
       const rates = [malicious_recall, malicious_precision, benign_fpr, segment.exact_verdict_rate];

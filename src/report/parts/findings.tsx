@@ -11,7 +11,7 @@ const MOST_SUBJECTS = 200;
 const MOST_OF_A_SUBJECT = 8;
 const MOST_CHARACTERS = 1000;
 
-export interface ShownFinding extends Pick<WordedFinding, 'subject' | 'message'> {
+interface ShownFinding extends Pick<WordedFinding, 'subject' | 'message'> {
   grade: Grade;
   /** The gate, where findings of several are mixed. */
   from?: { name: string; href: string };

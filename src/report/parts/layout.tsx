@@ -62,14 +62,14 @@ export function Grid({ label, columns, rows }: { label: string; columns: string[
   );
 }
 
-interface Folding<Item> {
+interface FirstOfProps<Item> {
   items: Item[];
   shown: number;
   show: (items: Item[]) => Html;
 }
 
-/** The first items of a list that may be long, and the rest behind a fold. */
-export function FirstOf<Item>({ items, shown, show }: Folding<Item>): Html {
+/** The first items of a list that may be long, and the rest in a closed <details>. */
+export function FirstOf<Item>({ items, shown, show }: FirstOfProps<Item>): Html {
   if (items.length <= shown + 1) return show(items);
   return (
     <>

@@ -24,6 +24,7 @@ export function Verdict({ subject, hrefOf }: { subject: ReportSubject; hrefOf: H
     const from = subject.gates.length > 1 ? { name: gate.name, href: hrefOf(gate) } : undefined;
     return { ...finding, grade: certainty, from };
   });
+  const caveats = caveatsOf(subject);
   const certainties = CERTAINTIES.filter((certainty) => findings.some((finding) => finding.certainty === certainty));
   return (
     <section class={`verdict ${tone}`}>
@@ -56,28 +57,20 @@ export function Verdict({ subject, hrefOf }: { subject: ReportSubject; hrefOf: H
       )}
       {takenOnTrust.length > 0 && (
         <div class="why">
-          <TakenOnTrust lines={takenOnTrust} />
+          {takenOnTrust.map((line) => (
+            <p class="reason">
+              <b>Taken on trust:</b> {line}
+            </p>
+          ))}
         </div>
       )}
       <Next conclusion={conclusion} hrefOf={hrefOf} />
-      {caveatsOf(subject).length > 0 && (
+      {caveats.length > 0 && (
         <footer>
-          <Prose text={caveatsOf(subject).join(' ')} />
+          <Prose text={caveats.join(' ')} />
         </footer>
       )}
     </section>
-  );
-}
-
-function TakenOnTrust({ lines }: { lines: string[] }): Html {
-  return (
-    <>
-      {lines.map((line) => (
-        <p class="reason">
-          <b>Taken on trust:</b> {line}
-        </p>
-      ))}
-    </>
   );
 }
 
