@@ -362,3 +362,22 @@ it.each([
   const policy = readPolicy(Buffer.from(JSON.stringify(POLICY, null, 1).replace('"1"', written)));
   expect(policy.sha256).toBe(sha256(sorted.replace('"1"', spelled)));
 });
+
+describe('a surplus episode', () => {
+  const remedies = ({ findings }) => findings.map(({ check, remedy, waivable }) => [check, remedy, waivable]);
+
+  it('asks for a population that lists it, and passes under one', async () => {
+    const surplus = await evaluate({ events: good, population: populationOf(run(19)) });
+    expect([surplus.status, remedies(surplus)]).toEqual([
+      'insufficient_data',
+      [['surplus_episodes', 'publish', false]],
+    ]);
+    expect((await evaluate({ events: good, population: populationOf(good) })).status).toBe('pass');
+  });
+
+  it('is not cleared by any population when it runs a seed a second time', async () => {
+    const events = [...good, ...episode({ id: 'again', seed: 3 })];
+    expect((await evaluate({ events, population: populationOf(good) })).checks).toEqual(['surplus_episodes']);
+    await expect(evaluate({ events, population: populationOf(events) })).rejects.toThrow(/duplicate rows/);
+  });
+});
