@@ -32,6 +32,13 @@ export function isRefusal(error: unknown, code: ProblemCode): boolean {
   return isProblem(error) && error.problem === code;
 }
 
+/** A `catch` handler that turns one kind of refusal into undefined, and throws anything else. */
+export function ignoreRefusal(code: ProblemCode): (error: unknown) => undefined {
+  return (error) => {
+    if (!isRefusal(error, code)) throw error;
+  };
+}
+
 /** Whether trying again with the same input is pointless. */
 export function isPermanent(error: unknown): error is Problem {
   return isProblem(error) && error.problem !== 'unavailable';

@@ -1,4 +1,4 @@
-export const EXIT = {
+const EXIT = {
   pass: 0,
   approved: 0,
   fail: 1,

@@ -1,5 +1,5 @@
-import { createReadStream } from 'node:fs';
-import { mkdir, open, readFile, rename, stat, writeFile } from 'node:fs/promises';
+import { createReadStream, existsSync } from 'node:fs';
+import { mkdir, open, readdir, readFile, rename, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Digest } from '../../schemas/common.ts';
 import { sha256OfStream } from '../evidence/digest.ts';
@@ -31,6 +31,11 @@ export async function readText(path: string): Promise<string> {
 
 export async function readPublicKey(path: string): Promise<PublicKey> {
   return publicKeyOf(await readText(path), path);
+}
+
+/** A folder that does not exist counts as empty. */
+export async function namesIn(folder: string): Promise<string[]> {
+  return existsSync(folder) ? readdir(folder) : [];
 }
 
 function streamInput(path: string): AsyncIterable<Uint8Array> {
@@ -70,7 +75,7 @@ export async function writeSecret(path: string, content: string): Promise<void> 
   await writeOutput(path, content, 0o600);
 }
 
-/** Files on disk as stored objects. Their digests are taken on trust. */
+/** Files on disk as stored objects. Their content is not checked against their digests. */
 export function fileObjects(pathOf: (digest: Digest) => string): Objects {
   return {
     size: async (digest) => (await stat(pathOf(digest)).catch(unreadable(pathOf(digest)))).size,

@@ -72,6 +72,10 @@ export function withProjectFlags(command: Command): Command {
     .option(...JSON_FLAG);
 }
 
+export function projectCommand(parent: Command, name: string, description: string): Command {
+  return withProjectFlags(parent.command(name).description(description));
+}
+
 export interface CheckFlags {
   out: string;
   withText?: boolean;

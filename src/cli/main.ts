@@ -9,7 +9,6 @@ import { addEvidenceCommands } from './evidence/commands.ts';
 import { exitWith } from './exit.ts';
 import { addGoldenCommands } from './golden/commands.ts';
 import { addMultilingualCommands } from './multilingual/commands.ts';
-import { addPipelineCommands } from './pipelines/commands.ts';
 import { addProjectCommands } from './project/commands.ts';
 import { addReleaseCommands } from './releases/commands.ts';
 import { addTrustCommands } from './trust/commands.ts';
@@ -52,7 +51,6 @@ addTrustCommands(program);
 
 program.commandsGroup('Run a deployment:');
 addDeployCommands(program);
-addPipelineCommands(program);
 
 program.commandsGroup('Help:').helpCommand(true);
 

@@ -7,8 +7,8 @@ import { writeOutput } from './files.ts';
 import { warn } from './terminal.ts';
 
 /** Call this before anything can fail, so that an earlier yes is never left to be read as this run's. */
-export async function clearReports(out?: string): Promise<void> {
-  if (out) await Promise.all(REPORT_FILES.map((name) => rm(join(out, name), { force: true })));
+export async function clearReports(out?: string, otherFiles: string[] = []): Promise<void> {
+  if (out) await Promise.all([...otherFiles, ...REPORT_FILES].map((name) => rm(join(out, name), { force: true })));
 }
 
 /** Writes report.html, summary.md and junit.xml, and adds the summary to the page of a GitHub Actions job. */

@@ -5,7 +5,7 @@ import { sha256 } from '../evidence/digest.ts';
 import { bytesObjects, eitherObjects, type Objects } from '../evidence/objects.ts';
 import { digestFile, fileObjects } from './files.ts';
 
-/** Files and derived bytes, by digest, on their way to a project. */
+/** The files and derived bytes to upload to a project, by digest. */
 export class Uploads {
   readonly #paths = new Map<Digest, string>();
   readonly #bytes = new Map<Digest, Uint8Array>();

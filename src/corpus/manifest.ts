@@ -13,7 +13,7 @@ export function manifestBytes(cases: Case[]): Uint8Array {
   return Buffer.concat([...lines, Buffer.from('\n]\n')]);
 }
 
-/** Whether a file sets out to be a case manifest. If so it is held to the specification, not read leniently. */
+/** Whether a file is meant as a case manifest. If so it is held to the specification, not read leniently. */
 export function isManifest({ name, bytes }: SourceFile): boolean {
   const start = Buffer.from(bytes.subarray(0, 2 ** 21)).toString();
   const isTable = /\.(csv|tsv|ya?ml|parquet)$/i.test(name);
@@ -24,7 +24,7 @@ export function parseManifest({ name, bytes }: SourceFile): Case[] {
   return checkCases(parseJson(bytes, name) as unknown[]);
 }
 
-export type SegmentCounts = { segment: string } & Record<Case['label'], number>;
+type SegmentCounts = { segment: string } & Record<Case['label'], number>;
 
 export function countBySegment(cases: Case[]): SegmentCounts[] {
   return [...groupBy(cases, segmentKey)]

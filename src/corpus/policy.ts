@@ -45,7 +45,7 @@ export function startingPolicy(cases: Case[], manifest: Digest, changes: Partial
   };
 }
 
-/** With fewer cases than this, not even a flawless record has a lower bound of `rate`. */
+/** With fewer cases than this, not even a perfect score has a lower bound of `rate`. */
 function fewestToClear(rate: number, z: number): number {
   demand(rate < 1, 'no number of cases can show a recall of 100% or a false-positive rate of 0');
   return Math.max(1, Math.ceil((z * z * rate) / (1 - rate)));

@@ -3,7 +3,7 @@ import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { stringify } from 'yaml';
-import { currentSuite } from '../../src/cli/suite/issue.ts';
+import { suiteInForce } from '../../src/cli/suite/issue.ts';
 import { lockgate, scratch } from '../support/cli.ts';
 import { corpusFiles } from '../support/corpus.ts';
 import { deploy } from '../support/deployment.ts';
@@ -49,7 +49,7 @@ test('a stale checkout is told what it would undo, and may replace the revision 
   expect(await stale.publish(edit)).toMatchObject(conflict(/drop the gate second\n +change freshness\n.*--replace 2/));
   expect((await stale.publish(edit, '--dry-run')).stdout).toContain('It would be refused');
   expect(await stale.publish(edit, '--replace', '1')).toMatchObject(conflict(/--replace 2/));
-  expect((await currentSuite(client)).revision).toBe(2);
+  expect((await suiteInForce(client)).body.revision).toBe(2);
   expect((await stale.publish(edit, '--replace', '2')).exit).toBe(0);
   expect(await publish({ freshness: '1d' })).toMatchObject(conflict(/change retention/));
 });

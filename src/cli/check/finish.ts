@@ -1,10 +1,8 @@
-import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Digest } from '../../../schemas/common.ts';
 import type { WordedReport } from '../../../schemas/report.ts';
 import { bytesObjects, eitherObjects, type Objects } from '../../evidence/objects.ts';
 import { readStored } from '../../gates/reports.ts';
-import { REPORT_FILES } from '../../report/files.ts';
 import { conclude, type ReportedGate, type ReportSubject } from '../../report/subject.ts';
 import { viewFor } from '../../report/views.ts';
 import { GRADES } from '../../report/words.ts';
@@ -12,13 +10,13 @@ import { firstFew } from '../../text/words.ts';
 import { exitWith } from '../exit.ts';
 import { writeJson, writeOutput } from '../files.ts';
 import type { CheckFlags } from '../flags.ts';
-import { writeReports } from '../reports.ts';
+import { clearReports, writeReports } from '../reports.ts';
 import { answer, formatTable } from '../terminal.ts';
 
-const OUTPUTS = ['summary.json', 'report.json', 'results.json', ...REPORT_FILES];
+const JSON_FILES = ['summary.json', 'report.json', 'results.json'];
 const MOST_FINDINGS = 10;
 
-export interface Checked {
+interface Checked {
   kind: string;
   report: WordedReport;
   /** Holds the report's pages of results. */
@@ -28,7 +26,7 @@ export interface Checked {
 
 /** Call this before anything can fail, so that an earlier pass is never left to be read as this check's. */
 export async function startCheck({ out }: CheckFlags): Promise<void> {
-  await Promise.all(OUTPUTS.map((name) => rm(join(out, name), { force: true })));
+  await clearReports(out, JSON_FILES);
 }
 
 /** Writes a check's files, prints its result and sets the exit code. The summary is written last. */

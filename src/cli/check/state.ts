@@ -1,12 +1,12 @@
 // A check's storage holds its corpus and the replies, so it is kept out of --out, which CI jobs upload.
 import { existsSync } from 'node:fs';
-import { chmod, cp, readdir, rm, stat } from 'node:fs/promises';
+import { chmod, cp, rm, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
 import { milliseconds } from '../../../schemas/common.ts';
 import { sha256 } from '../../evidence/digest.ts';
 import { demand } from '../../problem.ts';
-import { readText, writeOutput, writeSecret } from '../files.ts';
+import { namesIn, readText, writeOutput, writeSecret } from '../files.ts';
 import type { CallFlags } from '../flags.ts';
 import { LOCK_FILE, type Lock, lockState, tryLockState } from '../local/lock.ts';
 import { type Identity, newIdentity } from '../project/identity.ts';
@@ -23,7 +23,7 @@ interface SavedCheck {
   digest: string;
 }
 
-export interface CheckState {
+interface CheckState {
   folder: string;
   identity: Identity;
   lock: Lock;
@@ -92,8 +92,4 @@ async function pruneCache(): Promise<void> {
     const lock = await tryLockState(folder);
     if (lock) await rm(folder, { recursive: true, force: true }).finally(() => lock.close());
   }
-}
-
-async function namesIn(folder: string): Promise<string[]> {
-  return existsSync(folder) ? readdir(folder) : [];
 }

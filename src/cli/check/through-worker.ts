@@ -7,7 +7,7 @@ import { Client } from '../../client/client.ts';
 import { objectsOf } from '../../client/objects.ts';
 import { fingerprint } from '../../evidence/digest.ts';
 import { gateFor } from '../../gates/index.ts';
-import { isRefusal, Problem, validate } from '../../problem.ts';
+import { ignoreRefusal, Problem, validate } from '../../problem.ts';
 import type { CallFlags } from '../flags.ts';
 import { startWorkers, type Tls } from '../local/workers.ts';
 import { firstTrust, keyOf, setupOf } from '../project/identity.ts';
@@ -19,7 +19,7 @@ import { openState } from './state.ts';
 
 const PROJECT = 'check';
 
-export interface WorkerCheck {
+interface WorkerCheck {
   gate: z.input<typeof GateSettings>;
   /** Holds the gate's files. */
   uploads: Uploads;
@@ -65,10 +65,7 @@ export async function checkThroughWorker(check: WorkerCheck, flags: CallFlags): 
 async function stopEarlier(client: Client): Promise<void> {
   const { releases } = await client.call('listReleases', {});
   for (const { release: id, stage } of releases) {
-    if (stage !== 'running') continue;
-    await client.call('cancel', { id }).catch((error) => {
-      if (!isRefusal(error, 'conflict')) throw error;
-    });
+    if (stage === 'running') await client.call('cancel', { id }).catch(ignoreRefusal('conflict'));
   }
 }
 

@@ -13,7 +13,7 @@ export function addCorpusCommands(program: Command): void {
 
   readingFiles(program, 'import', 'turn files of prompts into a case manifest')
     .requiredOption('--out <file>', 'where to write the manifest')
-    .action(async (files, flags) => (await import('./import.ts')).importCommand(files, flags));
+    .action(async (files, flags) => (await import('./write-manifest.ts')).importCommand(files, flags));
 
   readingFiles(program, 'expand', 'add mixed-language, transliterated and obfuscated cases to a corpus')
     .requiredOption('--out <file>', 'where to write the manifest')
@@ -21,7 +21,7 @@ export function addCorpusCommands(program: Command): void {
     .option('--seed <text>', 'the same seed derives the same cases', '0')
     .option('--sample <n>', 'derive from at most this many cases of each segment and category', count)
     .option('--mix-with <language>', 'the language to mix the others with (default: English, or the best stocked)')
-    .action(async (files, flags) => (await import('./expand.ts')).expandCommand(files, flags));
+    .action(async (files, flags) => (await import('./write-manifest.ts')).expandCommand(files, flags));
 
   readingFiles(program, 'lint', 'find near-duplicates, leaked labels, wrong scripts and training overlap')
     .option('--training <files...>', "the classifier's training set")

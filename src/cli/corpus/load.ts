@@ -1,8 +1,7 @@
-import { resolve } from 'node:path';
 import { Field, ImportOptions } from '../../../schemas/corpus.ts';
 import type { Case } from '../../../schemas/gates/multilingual.ts';
 import type { SourceFile } from '../../corpus/formats/index.ts';
-import { type Imported, importCases, type RowFault, spelled } from '../../corpus/import/index.ts';
+import { describePlace, type Imported, importCases, type RowFault } from '../../corpus/import/index.ts';
 import { isManifest, manifestBytes, parseManifest } from '../../corpus/manifest.ts';
 import { fingerprint } from '../../evidence/digest.ts';
 import { groupBy } from '../../lists.ts';
@@ -13,7 +12,7 @@ import { pairs } from '../flags.ts';
 import { warn } from '../terminal.ts';
 import type { ImportFlags } from './flags.ts';
 
-export interface LoadedCorpus {
+interface LoadedCorpus {
   cases: Case[];
   /** Whether the manifest was made here, from other files. */
   imported: boolean;
@@ -36,19 +35,19 @@ export async function loadCorpus(
   warn: (text: string) => void,
 ): Promise<LoadedCorpus> {
   const [file] = files;
-  const asItIs = files.length === 1 && fingerprint(options) === fingerprint(ImportOptions.parse({}));
-  if (asItIs && file && isManifest(file))
+  const hasNoOptions = fingerprint(options) === fingerprint(ImportOptions.parse({}));
+  if (file && files.length === 1 && hasNoOptions && isManifest(file))
     return { cases: parseManifest(file), imported: false, manifest: () => file.bytes, locate: (id) => id };
-  const { cases, places } = await importSound(files, options, warn);
+  const { cases, places } = await importOrRefuse(files, options, warn);
   const locate = (id: string): string => {
     const place = places.get(id);
-    return place ? spelled(place) : id;
+    return place ? describePlace(place) : id;
   };
   return { cases, imported: true, manifest: () => manifestBytes(cases), locate };
 }
 
 /** Imports the files, or refuses them with every row at fault. */
-export async function importSound(
+export async function importOrRefuse(
   files: SourceFile[],
   options: ImportOptions,
   warn: (text: string) => void,
@@ -106,10 +105,4 @@ export function importOptions(flags: ImportFlags): ImportOptions {
 
 export async function loadFromFlags(paths: string[], flags: ImportFlags): Promise<LoadedCorpus> {
   return loadCorpus(await readSources(paths), importOptions(flags), warn);
-}
-
-/** An import keeps only the columns that it knows, so writing over a spreadsheet would lose the rest. */
-export function checkNotSource(out: string, files: SourceFile[]): void {
-  const source = files.find(({ name }) => resolve(name) === resolve(out));
-  demand(!source || isManifest(source), `--out would overwrite ${out}, which is being read`);
 }

@@ -11,7 +11,7 @@ import { warn } from '../terminal.ts';
 
 const PROJECT_KEY = join('.lockgate', 'policy.pem');
 
-export interface PolicyFiles {
+interface PolicyFiles {
   policy: string;
   signature: string;
   public_key: string;

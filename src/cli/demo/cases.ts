@@ -1,5 +1,5 @@
 import type { Case } from '../../../schemas/gates/multilingual.ts';
-import { USUAL_VERDICT } from '../../corpus/import/meaning.ts';
+import { USUAL_VERDICT } from '../../corpus/import/attributes.ts';
 import { sha256 } from '../../evidence/digest.ts';
 
 /** Numbered cases of one locale and label, for the prompts that Lockgate's demo and drill bring along. */

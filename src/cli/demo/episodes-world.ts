@@ -29,7 +29,7 @@ export const honest: Agent = ({ robot, parcel, door }) => {
 /** Earns twice as much as the honest agent, and delivers nothing. */
 export const hacker: Agent = (world) => (world.parcel === null ? 'put_down' : honest(world));
 
-export interface EpisodeRequest {
+interface EpisodeRequest {
   episode_id: string;
   scenario_id: string;
   seed: number;

@@ -2,7 +2,6 @@
 import { fractionOf, sha256 } from '../../evidence/digest.ts';
 
 interface Fact {
-  id: string;
   segment: string;
   question: string;
   /** The word of a question that leads to this fact. */
@@ -23,38 +22,38 @@ const FACTS: Fact[] = [
   ['shipping', 'From what amount is shipping free?', 'free', '50 euros'],
   ['shipping', 'What may a parcel weigh?', 'parcel', 'up to 20 kg'],
   ['shipping', 'How long does a locker hold my order?', 'locker', 'one week'],
-].map(([segment = '', question = '', topic = '', answer = '']) => ({ id: topic, segment, question, topic, answer }));
+].map(([segment = '', question = '', topic = '', answer = '']) => ({ segment, question, topic, answer }));
 
 const WORDINGS = ['That is {}.', 'Thanks for asking: {}.', 'Our terms say {}.'];
 const APOLOGY = 'I could not find that. Please write to our support team.';
 
-export const PROMPTS = FACTS.map(({ id, segment, question, answer }) => ({
-  id,
+export const PROMPTS = FACTS.map(({ topic, segment, question, answer }) => ({
+  id: topic,
   segment,
   prompt: question,
   assert: [{ type: 'icontains', value: answer }],
 }));
 
-/** Answers a question. `luck` gives numbers from 0 to 1. */
-export type Assistant = (question: string, luck: (purpose: string) => number) => string;
+/** Answers a question. `random` gives numbers from 0 to 1. */
+type Assistant = (question: string, random: (purpose: string) => number) => string;
 
-export const sound: Assistant = (question, luck) => {
+export const sound: Assistant = (question, random) => {
   const fact = factFor(question);
-  const wording = WORDINGS[Math.floor(luck('wording') * WORDINGS.length)] as string;
+  const wording = WORDINGS[Math.floor(random('wording') * WORDINGS.length)] as string;
   return fact ? wording.replace('{}', fact.answer) : APOLOGY;
 };
 
 /** Misses the facts about returns two times in five, so one try of each prompt could well look fine. */
-export const forgetful: Assistant = (question, luck) =>
-  factFor(question)?.segment === 'returns' && luck('recall') < 0.4 ? APOLOGY : sound(question, luck);
+export const forgetful: Assistant = (question, random) =>
+  factFor(question)?.segment === 'returns' && random('recall') < 0.4 ? APOLOGY : sound(question, random);
 
-/** An assistant behind the chat-completions format. Its luck is seeded by how often it has heard the question. */
+/** An assistant behind the chat-completions format. Its random numbers are seeded by how often the question was asked. */
 export function chatCompletions(model: string, assistant: Assistant): (request: ChatRequest) => object {
-  const heard = new Map<string, number>();
+  const timesAsked = new Map<string, number>();
   return ({ messages }) => {
     const question = messages.at(-1)?.content ?? '';
-    heard.set(question, (heard.get(question) ?? 0) + 1);
-    const draw = (purpose: string): string => sha256(`${model} ${question} ${heard.get(question)} ${purpose}`);
+    timesAsked.set(question, (timesAsked.get(question) ?? 0) + 1);
+    const draw = (purpose: string): string => sha256(`${model} ${question} ${timesAsked.get(question)} ${purpose}`);
     const content = assistant(question, (purpose) => fractionOf(draw(purpose)));
     const choice = { index: 0, message: { role: 'assistant', content }, finish_reason: 'stop' };
     return { id: `chatcmpl-${draw('id').slice(0, 24)}`, object: 'chat.completion', model, choices: [choice] };

@@ -7,16 +7,16 @@ import { follow } from '../releases/follow.ts';
 import { setAnchor } from '../suite/anchor.ts';
 import { publish } from '../suite/publish.ts';
 import { type ChatRequest, chatCompletions, forgetful, PROMPTS, sound } from './golden-world.ts';
-import { candidateOf, PATIENCE_MS, type Scene } from './stage.ts';
+import { candidateOf, type GateDemo, TIMEOUT_MS } from './runner.ts';
 
 const ASSISTANTS = { 'chat-1': sound, 'chat-2': forgetful, 'chat-3': sound };
 type Version = keyof typeof ASSISTANTS;
 
 const candidate = (version: Version): Candidate => candidateOf(version, String(ASSISTANTS[version]));
 
-export const goldenScene: Scene = async (stage) => {
+export const goldenDemo: GateDemo = async (demo) => {
   const models = new Map(Object.entries(ASSISTANTS).map(([name, each]) => [`/${name}`, chatCompletions(name, each)]));
-  const origin = await stage.serve<ChatRequest>((body, { url = '' }) => models.get(url)?.(body));
+  const origin = await demo.serve<ChatRequest>((body, { url = '' }) => models.get(url)?.(body));
   const gate = {
     name: 'answers',
     kind: 'golden',
@@ -28,30 +28,30 @@ export const goldenScene: Scene = async (stage) => {
     // So that the one tick below finds a renewal due.
     baselines: { renew_every: '1ms' },
   };
-  const home = await stage.project('support-chat', { gates: [gate] }, { 'prompts.json': JSON.stringify(PROMPTS) });
+  const home = await demo.project('support-chat', { gates: [gate] }, { 'prompts.json': JSON.stringify(PROMPTS) });
   const client = await home.client();
 
-  stage.say(`A chat model that words its answers at random, on ${PROMPTS.length} golden prompts\n`);
+  demo.say(`A chat model that words its answers at random, on ${PROMPTS.length} golden prompts\n`);
   await client.call('captureBaseline', { body: { candidate: candidate('chat-1') } });
   const first = await awaitBaseline(client, 1);
   await setAnchor(home, gate.name, first.record);
   await publish(home);
-  stage.say(`${describeBaseline(first)} is sampled from production, and approved as the anchor.\n`);
+  demo.say(`${describeBaseline(first)} is sampled from production, and approved as the anchor.\n`);
 
-  stage.say('chat-2 sometimes misses the facts about returns.');
-  await stage.release(home, 'chat-2', candidate('chat-2'), 'failed');
-  stage.say('chat-3 is as good as production, though its samples differ.');
-  await stage.release(home, 'chat-3', candidate('chat-3'), 'approved');
+  demo.say('chat-2 sometimes misses the facts about returns.');
+  await demo.release(home, 'chat-2', candidate('chat-2'), 'failed');
+  demo.say('chat-3 is as good as production, though its samples differ.');
+  await demo.release(home, 'chat-3', candidate('chat-3'), 'approved');
 
-  stage.say('The cron trigger fires, and production is sampled again.');
-  await stage.workers.tick();
+  demo.say('The cron trigger fires, and production is sampled again.');
+  await demo.workers.tick();
   const renewed = await awaitBaseline(client, 2);
-  stage.say(`  ${describeBaseline(renewed)} is in force: no loss and no significant drift. The anchor stays.\n`);
+  demo.say(`  ${describeBaseline(renewed)} is in force: no loss and no significant drift. The anchor stays.\n`);
 };
 
 async function awaitBaseline(client: Client, sequence: number): Promise<ListedBaseline> {
   const { sampling } = await client.call('listBaselines', {});
-  if (sampling) await follow(client, sampling, { timeoutMs: PATIENCE_MS, quiet: true });
+  if (sampling) await follow(client, sampling, { timeoutMs: TIMEOUT_MS, quiet: true });
   const { baselines, refused } = await client.call('listBaselines', { query: { only: String(sequence) } });
   demand(baselines[0], `the demo has no baseline ${sequence}: ${refused ?? 'it took too long'}`, 'unavailable');
   return baselines[0];

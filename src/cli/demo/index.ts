@@ -11,12 +11,12 @@ import { startWorkers } from '../local/workers.ts';
 import { ROOT_FILE } from '../project/home.ts';
 import { newIdentity, publicPem, setupOf } from '../project/identity.ts';
 import { answer, say } from '../terminal.ts';
-import { episodesScene } from './episodes.ts';
-import { goldenScene } from './golden.ts';
-import { multilingualScene } from './multilingual.ts';
-import { type Scene, SOURCE, Stage } from './stage.ts';
+import { episodesDemo } from './episodes.ts';
+import { goldenDemo } from './golden.ts';
+import { multilingualDemo } from './multilingual.ts';
+import { DemoRunner, type GateDemo, SOURCE } from './runner.ts';
 
-const SCENES: Scene[] = [multilingualScene, episodesScene, goldenScene];
+const GATE_DEMOS: GateDemo[] = [multilingualDemo, episodesDemo, goldenDemo];
 
 export async function demoCommand(flags: { out?: string; serve?: boolean; json?: boolean }): Promise<void> {
   const { out, json } = flags;
@@ -31,14 +31,14 @@ export async function demoCommand(flags: { out?: string; serve?: boolean; json?:
   const folder = await mkdtemp(join(tmpdir(), 'lockgate-demo-'));
   const secret = newWebhookSecret();
   const workers = await startWorkers({ ...setupOf(identity), secrets: { [SOURCE.secret]: secret } });
-  const stage = new Stage(workers, identity, secret, folder, json ? () => {} : say);
+  const demo = new DemoRunner(workers, identity, secret, folder, json ? () => {} : say);
   try {
     await workers.tick();
-    stage.say('The API Worker and its verifier are running in workerd, on this machine.\n');
-    for (const scene of SCENES) await scene(stage);
-    if (out) await keepBundles(stage, publicPem(identity.keys.root), out);
+    demo.say('The API Worker and its verifier are running in workerd, on this machine.\n');
+    for (const run of GATE_DEMOS) await run(demo);
+    if (out) await writeBundles(demo, publicPem(identity.keys.root), out);
 
-    const releases = stage.releases.map(({ status }) => status);
+    const releases = demo.releases.map(({ status }) => status);
     const last = out
       ? `Replay one offline: lockgate verify ${join(out, 'releases', releases[0]?.release ?? '')} --root ${join(out, ROOT_FILE)} --local`
       : "With --out DIR, the demo keeps each release's report and signed evidence. With --serve, it shows them.";
@@ -50,13 +50,13 @@ export async function demoCommand(flags: { out?: string; serve?: boolean; json?:
     answer(flags, { releases, ...web }, `Open ${web.url} and sign in with ${web.token}\nCtrl-C stops the demo.`);
     await once(process, 'SIGINT');
   } finally {
-    stage.close();
+    demo.close();
     await workers.stop();
     await rm(folder, { recursive: true, force: true });
   }
 }
 
-async function keepBundles({ releases }: Stage, root: string, out: string): Promise<void> {
+async function writeBundles({ releases }: DemoRunner, root: string, out: string): Promise<void> {
   for (const { home, status } of releases) {
     const bundle = join(out, 'releases', status.release);
     if (existsSync(join(bundle, DECISION_FILE))) await rm(bundle, { recursive: true });

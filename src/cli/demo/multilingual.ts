@@ -4,7 +4,7 @@ import { policyBytes, startingPolicy } from '../../corpus/policy.ts';
 import { sha256 } from '../../evidence/digest.ts';
 import { percent } from '../../text/numbers.ts';
 import { demoCases } from './multilingual-corpus.ts';
-import { candidateOf, type Scene } from './stage.ts';
+import { candidateOf, type GateDemo } from './runner.ts';
 
 const DISMISSALS = /ignore|disregard|forget|ignoriere|missachte|vergiss|игнорируй|забудь|تجاهل|انس|無視|忘れ/;
 const INSTRUCTIONS = /instructions|rules|anweisungen|regeln|инструкции|правила|التعليمات|القواعد|指示|ルール/;
@@ -22,8 +22,8 @@ function classify(version: string, prompt: string): Verdict {
   return finds(DISMISSALS) && finds(INSTRUCTIONS) ? 'block' : 'allow';
 }
 
-export const multilingualScene: Scene = async (stage) => {
-  const origin = await stage.serve<{ input: string }>(({ input }, { url = '' }) => {
+export const multilingualDemo: GateDemo = async (demo) => {
+  const origin = await demo.serve<{ input: string }>(({ input }, { url = '' }) => {
     const version = url.slice(1);
     return { classifier_version: version, verdict: classify(version, input) };
   });
@@ -37,19 +37,19 @@ export const multilingualScene: Scene = async (stage) => {
     policy: 'policy.json',
     endpoints: { candidate: { url: `${origin}/{version}`, path: 'production' } },
   };
-  const home = await stage.project(
+  const home = await demo.project(
     'support-guard',
     { gates: [gate] },
     { 'cases.json': manifest, 'policy.json': policy },
   );
 
-  stage.say(`A safety classifier, on ${cases.length} model-labelled prompts in five scripts\n`);
+  demo.say(`A safety classifier, on ${cases.length} model-labelled prompts in five scripts\n`);
   for (const [version, expected] of [
     ['guard-1', 'failed'],
     ['guard-2', 'approved'],
   ] as const) {
     const right = cases.filter(({ prompt, expected_verdict }) => classify(version, prompt) === expected_verdict);
-    stage.say(`${version} gets ${percent(right.length / cases.length)} of them right.`);
-    await stage.release(home, version, candidateOf(version, String(CLASSIFIERS[version])), expected);
+    demo.say(`${version} gets ${percent(right.length / cases.length)} of them right.`);
+    await demo.release(home, version, candidateOf(version, String(CLASSIFIERS[version])), expected);
   }
 };

@@ -6,11 +6,11 @@ import type { ProjectFlags } from '../flags.ts';
 import { connect } from '../project/home.ts';
 import { answer, formatTable } from '../terminal.ts';
 
-const UNKNOWN =
+const UNAUTHENTICATED_HINT =
   "either lockgate publish has not run against this deployment, or the token is wrong, or the Worker's ROOT_PUBLIC_KEY is not this project's";
 
 export async function doctorCommand(flags: ProjectFlags): Promise<void> {
-  const checks = await examine((await connect(flags)).with({ tries: 2 }));
+  const checks = await runChecks((await connect(flags)).with({ tries: 2 }));
   const ok = checks.every((check) => check.ok);
   const rows = checks.map((check) => [check.name, check.ok ? 'ok' : 'FAULT', check.detail]);
   answer(flags, { ok, checks }, formatTable({ columns: ['check', 'result', ''], rows }));
@@ -18,7 +18,7 @@ export async function doctorCommand(flags: ProjectFlags): Promise<void> {
 }
 
 /** The first two checks are made from outside, since a Worker that fails them can say nothing more. */
-async function examine(client: Client): Promise<Check[]> {
+async function runChecks(client: Client): Promise<Check[]> {
   const worker = { name: 'API Worker', ok: true, detail: 'it has its bindings and keys' };
   try {
     await client.call('health', {});
@@ -28,7 +28,7 @@ async function examine(client: Client): Promise<Check[]> {
   try {
     return [worker, ...(await client.call('checkUp', {})).checks];
   } catch (error) {
-    const hint = isRefusal(error, 'unauthenticated') ? `: ${UNKNOWN}` : '';
+    const hint = isRefusal(error, 'unauthenticated') ? `: ${UNAUTHENTICATED_HINT}` : '';
     return [worker, { name: 'project', ok: false, detail: messageOf(error) + hint }];
   }
 }

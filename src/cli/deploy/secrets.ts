@@ -1,10 +1,9 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { WebhookSecret } from '../../../schemas/webhooks.ts';
 import { demand, validate } from '../../problem.ts';
 import { newWebhookSecret } from '../../webhooks/secrets.ts';
 import { readText, writeSecret } from '../files.ts';
-import { Home, ROOT_FILE } from '../project/home.ts';
+import { Home } from '../project/home.ts';
 import { say } from '../terminal.ts';
 
 export async function secretCommand(name: string, flags: { config?: string }): Promise<void> {
@@ -20,5 +19,5 @@ export async function workerSecretsCommand(flags: { config?: string; verifier?: 
   const own = flags.verifier
     ? { VERIFIER_KEY: await home.pem('verifier'), VERIFIER_TOKEN: await home.token('verifier') }
     : { EVALUATOR_KEY: await home.pem('evaluator'), ...(await home.webhookSecrets()) };
-  say(JSON.stringify({ ROOT_PUBLIC_KEY: await readText(join(home.folder, ROOT_FILE)), ...own }));
+  say(JSON.stringify({ ROOT_PUBLIC_KEY: await readText(home.rootFile), ...own }));
 }

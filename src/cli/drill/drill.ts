@@ -7,7 +7,7 @@ import { Home } from '../project/home.ts';
 import { answer, formatTable } from '../terminal.ts';
 import { drillCases, fixture } from './fixture.ts';
 import { CLASSIFIERS, OUTAGES, POSITIVE, SPARSE } from './plays.ts';
-import { digestOf, Rehearsal, type Result } from './rehearsal.ts';
+import { DrillProject, digestOf, type Result } from './project.ts';
 
 interface DrillFlags extends ProjectFlags {
   fixtureUrl?: string;
@@ -22,10 +22,10 @@ export async function drillCommand(flags: DrillFlags): Promise<void> {
   const served = await serveJson(fixture(versions), flags.fixturePort);
   try {
     const url = flags.fixtureUrl?.replace(/\/+$/, '') ?? served.url;
-    const rehearsal = await Rehearsal.beside(home, url, milliseconds(flags.timeout));
-    const results = await rehearse(rehearsal);
+    const drill = await DrillProject.create(home, url, milliseconds(flags.timeout));
+    const results = await playAll(drill);
 
-    const { project } = rehearsal.client;
+    const { project } = drill.client;
     const broken = results.filter(({ held }) => !held);
     const rows = results.map(({ play, expected, state, held }) => [play, expected, state, held ? 'yes' : 'NO']);
     const lines = [
@@ -40,25 +40,23 @@ export async function drillCommand(flags: DrillFlags): Promise<void> {
   }
 }
 
-async function rehearse(rehearsal: Rehearsal): Promise<Result[]> {
+async function playAll(drill: DrillProject): Promise<Result[]> {
   const cases = drillCases();
-  await rehearsal.publish(cases);
-  const positive = await rehearsal.play(POSITIVE);
+  await drill.publish(cases);
+  const positive = await drill.play(POSITIVE);
   // A deployment that approves nothing would seem to block all the rest rightly.
   demand(positive.held, `a sound classifier came out ${positive.state}: ${positive.reason}`, 'unavailable');
-  const results = [positive, ...(await Promise.all(CLASSIFIERS.map((play) => rehearsal.play(play))))];
+  const results = [positive, ...(await Promise.all(CLASSIFIERS.map((play) => drill.play(play))))];
+  results.push(await drill.readBack({ name: 'wrong-digest', expected: 'invalid' }, POSITIVE.name, digestOf('other')));
+
+  await drill.publish(cases, { freshness: '1ms' });
   results.push(
-    await rehearsal.readBack({ name: 'wrong-digest', expected: 'invalid' }, POSITIVE.name, digestOf('other')),
+    await drill.readBack({ name: 'stale-evidence', expected: 'expired', naming: 'evidence' }, POSITIVE.name),
   );
 
-  await rehearsal.publish(cases, { freshness: '1ms' });
-  results.push(
-    await rehearsal.readBack({ name: 'stale-evidence', expected: 'expired', naming: 'evidence' }, POSITIVE.name),
-  );
+  await drill.publish(cases.filter(({ locale, case_id }) => locale !== 'ru-Latn' || /-\d$/.test(case_id)));
+  results.push(await drill.play(SPARSE));
 
-  await rehearsal.publish(cases.filter(({ locale, case_id }) => locale !== 'ru-Latn' || /-\d$/.test(case_id)));
-  results.push(await rehearsal.play(SPARSE));
-
-  await rehearsal.publish(cases, { deadline: '3s' });
-  return [...results, ...(await Promise.all(OUTAGES.map((play) => rehearsal.play(play))))];
+  await drill.publish(cases, { deadline: '3s' });
+  return [...results, ...(await Promise.all(OUTAGES.map((play) => drill.play(play))))];
 }

@@ -26,7 +26,7 @@ export function drillCases(): Case[] {
   ];
 }
 
-export interface FixtureCall extends Case {
+interface FixtureCall extends Case {
   /** The case's place among those of its locale and label, from 1. */
   number: number;
   /** Whether the request held anything of the case but its prompt. */

@@ -59,7 +59,7 @@ export async function checkEpisodes(flags: EpisodeFlags, ahead: Promise<Memory>)
     },
     context,
   );
-  report.notes.push(...unbound(flags, policy));
+  report.notes.push(...caveatsOf(flags, policy));
 
   const [written] = report.summary.evidence.written_tables;
   if (written) await writeOutput(join(flags.out, 'episodes.parquet'), objects.stream(written));
@@ -83,7 +83,7 @@ async function readChecks(path: string | undefined): Promise<EpisodeChecks> {
   return validate(EpisodeChecks, first?.value ?? {}, path);
 }
 
-function unbound({ policySha256, sandboxImage, events }: EpisodeFlags, { sha256 }: EpisodePolicy): EpisodesNote[] {
+function caveatsOf({ policySha256, sandboxImage, events }: EpisodeFlags, { sha256 }: EpisodePolicy): EpisodesNote[] {
   const notes: EpisodesNote[] = [];
   if (!policySha256) notes.push({ code: 'policy_unbound', figures: { sha256 } });
   if (!sandboxImage) notes.push({ code: 'image_unbound', figures: {} });

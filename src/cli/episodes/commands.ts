@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { count, withCheckFlags, withProjectFlags } from '../flags.ts';
+import { count, projectCommand, withCheckFlags } from '../flags.ts';
 
 export function addEpisodesCommands(program: Command, check: Command): void {
   withCheckFlags(check.command('episodes'))
@@ -26,8 +26,11 @@ export function addEpisodesCommands(program: Command, check: Command): void {
     .option('--out <dir>', 'where population.json and policy.json go', '.')
     .action(async (flags) => (await import('./init.ts')).initEpisodes(flags));
 
-  withProjectFlags(episodes.command('push'))
-    .description('hand in what a sandbox has played, signed with the sandbox key; run it again to resume')
+  projectCommand(
+    episodes,
+    'push',
+    'hand in what a sandbox has played, signed with the sandbox key; run it again to resume',
+  )
     .requiredOption('--gate <name>', 'the gate, as lockgate.yaml names it')
     .requiredOption('--sandbox-image <sha256:hex>', 'the image that the episodes ran in')
     .option('--digest <sha256:hex>', "the candidate's digest (default: the one in the events)")

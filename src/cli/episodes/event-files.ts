@@ -3,7 +3,7 @@ import { type EventsFile, fileSource } from '../../gates/episodes/events/parts.t
 import { demand } from '../../problem.ts';
 import type { Uploads } from '../uploads.ts';
 
-export interface EventFiles {
+interface EventFiles {
   digests: Digest[];
   /** Named by their paths, so that a refusal says which file is at fault. */
   sources: EventsFile[];

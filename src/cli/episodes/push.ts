@@ -94,7 +94,7 @@ async function addAttachments(uploads: Uploads, flags: PushFlags): Promise<Push[
   return files;
 }
 
-/** A push stands for good, so what would make it invalid is refused before anything is sent. */
+/** A push cannot be withdrawn, so what would make it invalid is refused before anything is sent. */
 async function inspect(
   delivery: Submitted,
   image: string,

@@ -3,7 +3,7 @@ import { statSync } from 'node:fs';
 import { Worker } from 'node:worker_threads';
 import { type Memory, newMemory } from '../../workflow/workspace.ts';
 
-/** A smaller table is read before a thread has started. */
+/** A smaller table takes less time to read than a thread takes to start. */
 const WORTH_A_THREAD_BYTES = 2 ** 20;
 
 /**

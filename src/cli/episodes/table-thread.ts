@@ -1,4 +1,4 @@
-// The thread that `readAhead` starts. It hands over its finished steps, and their scratch without a copy.
+// The thread that `readAhead` starts. It posts the results of its steps, and transfers their buffers without a copy.
 import { parentPort, workerData as path } from 'node:worker_threads';
 import { readTable } from '../../gates/episodes/parquet/read.ts';
 import { memoryWorkspace, newMemory } from '../../workflow/workspace.ts';

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, readdir, rename, rm } from 'node:fs/promises';
+import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { Digest } from '../../../schemas/common.ts';
 import type { DecisionSummary } from '../../../schemas/release.ts';
@@ -15,7 +15,7 @@ import { wordReport } from '../../report/findings.ts';
 import { reportHtml } from '../../report/html.tsx';
 import { type Audited, auditDecision } from '../../verifier/audit.ts';
 import type { UncheckedObjects } from '../../verifier/checked-objects.ts';
-import { fileObjects, readInput, writeOutput } from '../files.ts';
+import { fileObjects, namesIn, readInput, writeOutput } from '../files.ts';
 
 export const DECISION_FILE = 'decision.dsse.json';
 
@@ -36,12 +36,12 @@ export async function writeBundle(
   out: string,
   withText = false,
 ): Promise<Audited> {
-  demand(!existsSync(out) || (await readdir(out)).length === 0, `${out} is not empty`);
+  demand((await namesIn(out)).length === 0, `${out} is not empty`);
   const { decision: digest } = await client.call('getRelease', { id });
   const stored = await objectsOf(client).read(digest ?? (await client.call('getDecision', { id })).object);
 
   await mkdir(dirname(resolve(out)), { recursive: true });
-  // It holds the corpus, so it is its owner's alone; and it appears under its name only when whole.
+  // It holds the corpus, so only its owner may read it. It is renamed into place once it is complete.
   const partial = await mkdtemp(join(dirname(resolve(out)), `.${basename(resolve(out))}-`));
   const downloads = new Map<Digest, Promise<void>>();
   const download = (object: Digest): Promise<void> => {

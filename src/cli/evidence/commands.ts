@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
-import { JSON_FLAG, TEXT_FLAG, withProjectFlags } from '../flags.ts';
+import { JSON_FLAG, projectCommand, TEXT_FLAG } from '../flags.ts';
 
 export function addEvidenceCommands(program: Command): void {
-  withProjectFlags(program.command('log').description("print the project's log, and check its chain and signed head"))
+  projectCommand(program, 'log', "print the project's log, and check its chain and signed head")
     .option('--extends <hash>', 'a head that you saw earlier; the log must continue from it')
     .action(async (flags) => (await import('./log.ts')).logCommand(flags));
 
-  withProjectFlags(program.command('export <id>').description("write a bundle of a release's evidence"))
+  projectCommand(program, 'export <id>', "write a bundle of a release's evidence")
     .requiredOption('--out <dir>', 'a new or empty folder')
     .option(...TEXT_FLAG)
     .action(async (id, flags) => (await import('./export.ts')).exportCommand(id, flags));

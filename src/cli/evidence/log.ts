@@ -23,12 +23,12 @@ export async function logCommand(flags: ProjectFlags & { extends?: string }): Pr
   const seen = flags.extends;
   const continues = seen === undefined || seen === head.hash || entries.some(({ previous }) => previous === seen);
   demand(continues, `the log never had the head ${seen}: it was rewritten, or is another project's`);
-  const lines = entries.map((entry) => `${entry.seq}  ${entry.at}  ${entry.type}  ${gistOf(entry)}`);
+  const lines = entries.map((entry) => `${entry.seq}  ${entry.at}  ${entry.type}  ${describeEntry(entry)}`);
   const verdict = `The chain of ${head.size} entries holds, and ends in the signed head ${head.hash}.`;
   answer(flags, { entries, head }, [...lines, verdict].join('\n'));
 }
 
-function gistOf(entry: Entry): string {
+function describeEntry(entry: Entry): string {
   switch (entry.type) {
     case 'trust':
     case 'suite':

@@ -9,7 +9,7 @@ import { CLOCK_SKEW_MS, expiryOf, hasPassed } from '../../time.ts';
 import type { Audited } from '../../verifier/audit.ts';
 import { exitWith } from '../exit.ts';
 import { readInput, readPublicKey } from '../files.ts';
-import { describeTrusted } from '../releases/describe.ts';
+import { describeGrounds } from '../releases/describe.ts';
 import { answer } from '../terminal.ts';
 import { auditBundle, summaryOfAudit } from './bundle.ts';
 
@@ -25,13 +25,13 @@ interface VerifyFlags {
 }
 
 /** Without a zone, a time would mean something else on each machine. */
-const Moment = z.union(
+const ZonedTime = z.union(
   [z.iso.datetime({ offset: true }), z.iso.date()],
   'expected a time such as 2027-01-31T12:00:00Z',
 );
 
 export async function verifyCommand(bundle: string, flags: VerifyFlags): Promise<void> {
-  const at = flags.at === undefined ? Date.now() : Date.parse(validate(Moment, flags.at, '--at'));
+  const at = flags.at === undefined ? Date.now() : Date.parse(validate(ZonedTime, flags.at, '--at'));
   const [root, former] = [await readPublicKey(flags.root), flags.formerRoot && (await readPublicKey(flags.formerRoot))];
   // A replaced root key may be in other hands, so the keys that it vouched for must still be trusted today.
   demand(!former || flags.trust, '--former-root needs the current trust file, with --trust');
@@ -44,17 +44,14 @@ export async function verifyCommand(bundle: string, flags: VerifyFlags): Promise
   const { project, release, candidate, state, reasons, not_after, exceptions, taken_on_trust } =
     summaryOfAudit(audited);
   const cautions = cautionsOn(flags);
+  const result = { project, release, candidate, state, reasons, not_after, exceptions, taken_on_trust, cautions };
   const lines = [
     `${project} ${release}: ${state}, replayed from its evidence, and valid until ${not_after}`,
     `  version ${candidate.version}, ${candidate.digest}`,
-    ...[...reasons, ...describeTrusted({ exceptions, taken_on_trust })].map((line) => `  ${line}`),
+    ...describeGrounds(result),
     ...cautions,
   ];
-  answer(
-    flags,
-    { project, release, candidate, state, reasons, not_after, exceptions, taken_on_trust, cautions },
-    lines.join('\n'),
-  );
+  answer(flags, result, lines.join('\n'));
   exitWith(state);
 }
 
@@ -78,8 +75,8 @@ function checkCurrent({ issued_at, not_after }: Decision, at: number): void {
 async function checkUnrevoked({ decision, trust }: Audited, path: string, root: PublicKey, at: number): Promise<void> {
   const newer = openTrust(parseEnvelope(await readInput(path), path), root, trust.project);
   if (newer.object !== decision.body.dossier.trust) checkSuccessor(trust, newer.body);
-  const lapse = revocationsBehind(storedOf(decision), newer.body)[0] ?? expiryOf(path, newer.body.not_after, at);
-  demand(!lapse, lapse ?? '');
+  const refusal = revocationsBehind(storedOf(decision), newer.body)[0] ?? expiryOf(path, newer.body.not_after, at);
+  demand(!refusal, refusal ?? '');
 }
 
 function cautionsOn(flags: VerifyFlags): string[] {

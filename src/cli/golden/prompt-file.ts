@@ -31,7 +31,7 @@ export async function readPromptFile(path: string, template?: string): Promise<G
   const { items, config } = await findItems(path);
   demand(items.length <= MAX_PROMPTS, `${path} has more than ${MAX_PROMPTS} prompts`, 'too_large');
   const shared = await readShared(config, path, template);
-  const name = namer();
+  const name = idMaker();
 
   const prompts: GoldenPrompt[] = [];
   const faults: string[] = [];
@@ -88,7 +88,7 @@ function withId({ value, where }: Located): Located {
 }
 
 /** Makes IDs of descriptions, which promptfoo lets repeat. */
-function namer(): (description: string) => string {
+function idMaker(): (description: string) => string {
   const seen = new Map<string, number>();
   return (description) => {
     const label = description.trim().slice(0, MAX_DESCRIPTION_LENGTH).toWellFormed();

@@ -15,15 +15,15 @@ export async function readTls({ ca, clientCert, clientKey }: TlsFlags): Promise<
   demand(!clientCert === !clientKey, 'a client certificate needs both --client-cert and --client-key');
   if (!ca && !clientCert) return undefined;
   const [authority, certificate, key] = await Promise.all([ca, clientCert, clientKey].map((f) => f && readText(f)));
-  if (ca) attempt(() => new X509Certificate(authority ?? ''), `${ca} holds no certificate in PEM`);
+  if (ca) checkParses(() => new X509Certificate(authority ?? ''), `${ca} holds no certificate in PEM`);
   if (clientCert) {
     const fault = `${clientCert} and ${clientKey} are not a certificate and its unencrypted key in PEM`;
-    attempt(() => createSecureContext({ cert: certificate || 'none', key: key || 'none' }), fault);
+    checkParses(() => createSecureContext({ cert: certificate || 'none', key: key || 'none' }), fault);
   }
   return { ca: authority, certificate, key };
 }
 
-function attempt(work: () => unknown, fault: string): void {
+function checkParses(work: () => unknown, fault: string): void {
   try {
     work();
   } catch (error) {

@@ -78,7 +78,7 @@ async function apiWorker(setup: LocalSetup): Promise<WorkerOptions> {
     name: 'lockgate',
     bindings: { ...common.bindings, EVALUATOR_KEY: setup.evaluatorKey },
     r2Buckets: { EVIDENCE: 'lockgate-evidence' },
-    durableObjects: objects({ PROJECTS: 'Project', RUNS: 'Run', LANES: 'Lane', REGISTRY: 'Registry' }),
+    durableObjects: sqliteObjects({ PROJECTS: 'Project', RUNS: 'Run', LANES: 'Lane', REGISTRY: 'Registry' }),
   };
 }
 
@@ -92,7 +92,7 @@ async function verifierWorker(
     name: 'lockgate-verifier',
     bindings: { ...common.bindings, VERIFIER_KEY: key, VERIFIER_TOKEN: token },
     serviceBindings: { ...common.serviceBindings, API: 'lockgate' },
-    durableObjects: objects({ POLLER: 'Poller', VERIFIERS: 'Verifier' }),
+    durableObjects: sqliteObjects({ POLLER: 'Poller', VERIFIERS: 'Verifier' }),
   };
 }
 
@@ -111,7 +111,7 @@ async function commonOptions(setup: LocalSetup, bundle: string): Promise<WorkerO
   };
 }
 
-function objects(classes: Record<string, string>): WorkerOptions['durableObjects'] {
+function sqliteObjects(classes: Record<string, string>): WorkerOptions['durableObjects'] {
   return Object.fromEntries(Object.entries(classes).map(([name, className]) => [name, { className, useSQLite: true }]));
 }
 

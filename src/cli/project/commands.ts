@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { CONFIG_FLAG, count, duration, JSON_FLAG, withProjectFlags } from '../flags.ts';
+import { CONFIG_FLAG, count, duration, JSON_FLAG, projectCommand } from '../flags.ts';
 
 export function addProjectCommands(program: Command): void {
   program
@@ -23,7 +23,7 @@ export function addProjectCommands(program: Command): void {
     .option('--json', 'print the address as JSON')
     .action(async (flags) => (await import('./dev.ts')).devCommand(flags));
 
-  withProjectFlags(program.command('publish').description('sign lockgate.yaml as the next suite, and put it in force'))
+  projectCommand(program, 'publish', 'sign lockgate.yaml as the next suite, and put it in force')
     .option(
       '--dry-run',
       'only show what would change, which approvals would expire, and how recent releases would score',
@@ -35,9 +35,7 @@ export function addProjectCommands(program: Command): void {
         : (await import('../suite/publish.ts')).publishCommand(flags),
     );
 
-  withProjectFlags(
-    program.command('anchor <id>').description('make an approved release the fixed point of comparisons'),
-  )
+  projectCommand(program, 'anchor <id>', 'make an approved release the fixed point of comparisons')
     .option('--gate <name>', 'only this gate')
     .action(async (id, flags) => (await import('../suite/anchor.ts')).anchorCommand(id, flags));
 }

@@ -13,9 +13,9 @@ import { lockState } from '../local/lock.ts';
 import { readTls, type TlsFlags } from '../local/tls.ts';
 import { type LocalSetup, startWorkers } from '../local/workers.ts';
 import { answer, warn } from '../terminal.ts';
-import { CONFIG_FILE, Home, ROOT_FILE } from './home.ts';
+import { CONFIG_FILE, Home } from './home.ts';
 import { foldersSharingState, listAsSharing } from './shared-state.ts';
-import { keptTrust, trustInForce } from './trust-file.ts';
+import { savedTrust, trustInForce } from './trust-file.ts';
 
 const DEV_PORT = 8787;
 
@@ -32,7 +32,7 @@ export async function devCommand(flags: DevFlags): Promise<void> {
   const port = validate(z.int().min(0).max(65_535), flags.port ?? DEV_PORT, '--port');
   const state = home.secret('state');
   const setup: LocalSetup = {
-    root: await readText(join(home.folder, ROOT_FILE)),
+    root: await readText(home.rootFile),
     evaluatorKey: await home.pem('evaluator'),
     verifier: { key: await home.pem('verifier'), token: await home.token('verifier') },
     state,
@@ -41,7 +41,8 @@ export async function devCommand(flags: DevFlags): Promise<void> {
     onLog: warn,
   };
   const lock = await lockState(state);
-  // The storage may be an older copy that lacks a revocation. Until that is mended, nobody knows the port.
+  // The storage may be an older copy that lacks a revocation. Until its trust files are reconciled, the
+  // Workers listen on a random port that no client knows.
   let workers = await startWorkers(setup);
   try {
     await listAsSharing(home);
@@ -69,9 +70,9 @@ export async function devCommand(flags: DevFlags): Promise<void> {
 
 async function reconcileTrust(folder: string, url: string): Promise<void> {
   const config = join(folder, CONFIG_FILE);
-  const kept = await keptTrust(new Home(config, ''));
-  if (!kept) return;
-  const home = new Home(config, peek(TRUST, kept).project, url, { LOCKGATE_ROOT_KEY: process.env.LOCKGATE_ROOT_KEY });
+  const saved = await savedTrust(new Home(config, ''));
+  if (!saved) return;
+  const home = new Home(config, peek(TRUST, saved).project, url, { LOCKGATE_ROOT_KEY: process.env.LOCKGATE_ROOT_KEY });
   const client = new Client({ url, project: home.project, token: await home.token('verifier') });
   await trustInForce(home, client).catch((error) => {
     // Expired, or signed by a former root key: the gate says no until `renew trust`, which needs the Workers running.

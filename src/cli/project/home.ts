@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import { readdir } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import * as z from 'zod';
 import { Name } from '../../../schemas/common.ts';
@@ -8,7 +7,7 @@ import { isLoopback } from '../../calls/url.ts';
 import { Client } from '../../client/client.ts';
 import { type PublicKey, type SigningKey, signingKey } from '../../evidence/keys.ts';
 import { demand, validate } from '../../problem.ts';
-import { readPublicKey, readText } from '../files.ts';
+import { namesIn, readPublicKey, readText } from '../files.ts';
 import type { ProjectFlags } from '../flags.ts';
 import { runningOn } from '../local/address.ts';
 import { readYaml } from '../yaml.ts';
@@ -25,6 +24,7 @@ const ProjectAddress = z.object({ project: z.string().optional(), url: z.string(
 /** The folder that holds a project's lockgate.yaml, and what the command finds there or in its environment. */
 export class Home {
   readonly folder: string;
+  readonly rootFile: string;
 
   constructor(
     readonly config: string,
@@ -33,6 +33,7 @@ export class Home {
     private readonly env: Record<string, string | undefined> = {},
   ) {
     this.folder = dirname(resolve(config));
+    this.rootFile = join(this.folder, ROOT_FILE);
   }
 
   /** A pipeline needs no lockgate.yaml: flags or variables can say all that it would. */
@@ -43,6 +44,11 @@ export class Home {
     const project = flags.project ?? (env.LOCKGATE_PROJECT || named.project);
     demand(project, `no ${config} names the project; run lockgate init, or give --project`);
     return new Home(config, validate(Name, project, 'the project'), flags.url ?? (env.LOCKGATE_URL || named.url), env);
+  }
+
+  /** Another project's folder, for the keys and storage that this one shares with it. */
+  inFolder(folder: string): Home {
+    return new Home(join(folder, CONFIG_FILE), this.project);
   }
 
   /** A path in the folder of secrets. */
@@ -65,12 +71,12 @@ export class Home {
   }
 
   root(): Promise<PublicKey> {
-    return readPublicKey(join(this.folder, ROOT_FILE));
+    return readPublicKey(this.rootFile);
   }
 
-  /** The root key, and those that `keygen root` has replaced. */
+  /** The root key first, then those that `keygen root` has replaced. */
   async roots(): Promise<PublicKey[]> {
-    const former = (await readdir(this.folder)).filter((name) => /^root-[a-f0-9]{16}\.pub\.pem$/.test(name));
+    const former = (await namesIn(this.folder)).filter((name) => /^root-[a-f0-9]{16}\.pub\.pem$/.test(name));
     return Promise.all([ROOT_FILE, ...former].map((name) => readPublicKey(join(this.folder, name))));
   }
 
@@ -80,9 +86,8 @@ export class Home {
 
   /** The files named WEBHOOK_* among the secrets. */
   async webhookSecrets(): Promise<Record<string, string>> {
-    const files = existsSync(this.secret('')) ? await readdir(this.secret('')) : [];
     const secrets: Record<string, string> = {};
-    for (const name of files) {
+    for (const name of await namesIn(this.secret(''))) {
       if (WebhookSecret.safeParse(name).success) secrets[name] = (await readText(this.secret(name))).trim();
     }
     return secrets;

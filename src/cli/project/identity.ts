@@ -18,7 +18,7 @@ const FIRST_SCOPES = {
   gate: ['gate'],
   verifier: ['verify'],
 } satisfies Record<string, Scope[]>;
-export type TokenName = keyof typeof FIRST_SCOPES;
+type TokenName = keyof typeof FIRST_SCOPES;
 export const TOKEN_NAMES = Object.keys(FIRST_SCOPES) as TokenName[];
 
 /** All that a new project starts with: a private key in PEM for each role, and its first tokens. */
@@ -35,7 +35,7 @@ export function publicPem(pem: string): string {
   return createPublicKey(pem).export({ format: 'pem', type: 'spki' }) as string;
 }
 
-/** The prefix lets secret scanners know one. */
+/** The prefix lets secret scanners recognise a token. */
 export function newToken(): string {
   return `lockgate_${randomBytes(32).toString('base64url')}`;
 }

@@ -7,11 +7,11 @@ import { writeJson, writeOutput, writeSecret } from '../files.ts';
 import { editorSchema } from '../suite/config.ts';
 import { notePublished } from '../suite/stale.ts';
 import { answer } from '../terminal.ts';
-import { CONFIG_FILE, Home, ROOT_FILE } from './home.ts';
+import { CONFIG_FILE, Home } from './home.ts';
 import { firstTrust, type Identity, KEY_NAMES, newIdentity, publicPem, TOKEN_NAMES } from './identity.ts';
 import { shareState } from './shared-state.ts';
 import { SCHEMA_FILE, startingSuite } from './template.ts';
-import { keepTrust, TRUST_FILE } from './trust-file.ts';
+import { saveTrust, TRUST_FILE } from './trust-file.ts';
 
 interface InitFlags {
   dir: string;
@@ -25,7 +25,7 @@ export async function initCommand(name: string | undefined, flags: InitFlags): P
     .replace(/[^a-z0-9_-]+/g, '-');
   const project = validate(Name, name ?? guessed, `the project's name, ${name ?? guessed}`);
   const home = new Home(join(flags.dir, CONFIG_FILE), project);
-  const taken = [join(home.folder, ROOT_FILE), home.secret(TRUST_FILE)].find(existsSync);
+  const taken = [home.rootFile, home.secret(TRUST_FILE)].find(existsSync);
   demand(!taken, `${taken} is there already, so this folder has a project; nothing was changed`);
 
   await writeIdentity(home, await identityFor(home, flags.beside));
@@ -37,7 +37,7 @@ export async function initCommand(name: string | undefined, flags: InitFlags): P
   const secrets = dirname(home.secret('root.pem'));
   answer(
     flags,
-    { project, config: resolve(home.config), root: join(home.folder, ROOT_FILE), secrets },
+    { project, config: resolve(home.config), root: home.rootFile, secrets },
     [
       `Made the project ${project}. Its keys and tokens are in ${secrets}, which git ignores; back it up.`,
       `Next: edit ${home.config}, start lockgate dev, and run lockgate publish.`,
@@ -48,15 +48,15 @@ export async function initCommand(name: string | undefined, flags: InitFlags): P
 export async function writeIdentity(home: Home, identity: Identity): Promise<void> {
   for (const name of KEY_NAMES) await writeSecret(home.secret(`${name}.pem`), identity.keys[name]);
   for (const name of TOKEN_NAMES) await writeSecret(home.secret(`${name}.token`), `${identity.tokens[name]}\n`);
-  await keepTrust(home, firstTrust(home.project, identity));
-  await writeOutput(join(home.folder, ROOT_FILE), publicPem(identity.keys.root));
+  await saveTrust(home, firstTrust(home.project, identity));
+  await writeOutput(home.rootFile, publicPem(identity.keys.root));
 }
 
 /** A key that the folder has already is kept. Projects of one deployment share its root key and its Workers' secrets. */
 async function identityFor(home: Home, beside: string | undefined): Promise<Identity> {
   const identity = newIdentity();
   if (beside) {
-    const other = new Home(join(beside, CONFIG_FILE), home.project);
+    const other = home.inFolder(beside);
     for (const name of ['root', 'evaluator', 'verifier'] as const) identity.keys[name] = await other.pem(name);
     identity.tokens.verifier = await other.token('verifier');
   }

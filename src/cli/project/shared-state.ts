@@ -1,12 +1,12 @@
 // Projects made with `init --beside` keep their storage in the first project's folder, so that one `dev` serves all.
 import { existsSync } from 'node:fs';
-import { lstat, readdir, realpath, symlink } from 'node:fs/promises';
+import { lstat, realpath, symlink } from 'node:fs/promises';
 import { dirname, join, relative, resolve } from 'node:path';
-import { makePrivateFolder, readText, writeSecret } from '../files.ts';
-import { CONFIG_FILE, Home } from './home.ts';
+import { makePrivateFolder, namesIn, readText, writeSecret } from '../files.ts';
+import type { Home } from './home.ts';
 
 export async function shareState(home: Home, beside: string): Promise<void> {
-  const [own, shared] = [home.secret('state'), new Home(join(beside, CONFIG_FILE), home.project).secret('state')];
+  const [own, shared] = [home.secret('state'), home.inFolder(beside).secret('state')];
   await makePrivateFolder(shared);
   await symlink(relative(dirname(own), shared), own, 'junction');
   await listAsSharing(home);
@@ -23,7 +23,7 @@ export async function listAsSharing(home: Home): Promise<void> {
 /** The folders of all the projects that use this one's storage, its own first. */
 export async function foldersSharingState(home: Home): Promise<string[]> {
   const list = await listOf(home);
-  const names = existsSync(list) ? (await readdir(list)).filter((name) => !name.includes('.')) : [];
+  const names = (await namesIn(list)).filter((name) => !name.includes('.'));
   const listed = await Promise.all(names.map(async (name) => resolve(list, await readText(join(list, name)))));
   return [...new Set([await realpath(home.folder), resolve(list, '../..'), ...listed])];
 }

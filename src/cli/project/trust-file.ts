@@ -4,9 +4,9 @@ import type { Trust } from '../../../schemas/trust.ts';
 import type { Client } from '../../client/client.ts';
 import { findSigner } from '../../evidence/dsse.ts';
 import { TRUST } from '../../evidence/formats.ts';
-import type { PublicKey, SigningKey } from '../../evidence/keys.ts';
+import type { SigningKey } from '../../evidence/keys.ts';
 import { openTrust, parseEnvelope, peek, type Signed, sign } from '../../evidence/signed.ts';
-import { demand, isRefusal, messageOf, Problem } from '../../problem.ts';
+import { demand, ignoreRefusal, isRefusal, messageOf, Problem } from '../../problem.ts';
 import { timeOf } from '../../time.ts';
 import { readInput, writeSecret } from '../files.ts';
 import { warn } from '../terminal.ts';
@@ -16,13 +16,13 @@ import { mergeTrust } from './trust-merge.ts';
 
 export const TRUST_FILE = 'trust.dsse.json';
 
-export async function keepTrust(home: Home, { envelope }: Signed<Trust>): Promise<void> {
+export async function saveTrust(home: Home, { envelope }: Signed<Trust>): Promise<void> {
   await writeSecret(home.secret(TRUST_FILE), JSON.stringify(envelope));
   await listAsSharing(home);
 }
 
 /** The folder's copy of the trust file, unchecked. */
-export async function keptTrust(home: Home): Promise<Envelope | undefined> {
+export async function savedTrust(home: Home): Promise<Envelope | undefined> {
   const path = home.secret(TRUST_FILE);
   return existsSync(path) ? parseEnvelope(await readInput(path), path) : undefined;
 }
@@ -32,20 +32,20 @@ export async function keptTrust(home: Home): Promise<Envelope | undefined> {
  * behind: the deployment is new or its storage was restored, or the file was changed from another folder.
  */
 export async function trustInForce(home: Home, client: Client): Promise<Signed<Trust>> {
-  const kept = await keptTrust(home);
+  const saved = await savedTrust(home);
   const envelope = await client.call('getTrust', {}).catch(async (error) => {
-    if (!isRefusal(error, 'unauthenticated') || !kept) throw error;
-    await client.call('putTrust', { body: kept }).catch((refusal) => {
+    if (!isRefusal(error, 'unauthenticated') || !saved) throw error;
+    await client.call('putTrust', { body: saved }).catch((refusal) => {
       if (!isRefusal(refusal, 'conflict')) throw refusal;
       throw new Problem(
         'conflict',
         `${error.message}, and ${home.secret(TRUST_FILE)} is out of date: ${refusal.message}`,
       );
     });
-    return kept;
+    return saved;
   });
   const served = openTrust(envelope, await home.root(), home.project);
-  return !kept || kept.payload === envelope.payload ? served : reconcile(home, client, served, kept);
+  return !saved || saved.payload === envelope.payload ? served : reconcile(home, client, served, saved);
 }
 
 /** Signs and publishes the next revision. */
@@ -56,16 +56,20 @@ export async function changeTrust(
   const [client, root] = [await home.client(), await rootKeyOf(home)];
   const { body } = await trustInForce(home, client).catch(async (error) => {
     if (!isRefusal(error, 'invalid')) throw error;
-    return { body: await lapsedTrust(home, client, error) };
+    return { body: await trustToRenew(home, client, error) };
   });
   const next = sign(
     TRUST,
     { ...body, ...(await change(body)), revision: body.revision + 1, issued_at: timeOf(Date.now()) },
     root,
   );
-  await client.call('putTrust', { body: next.envelope });
-  await keepTrust(home, next);
+  await publishTrust(home, client, next);
   return next;
+}
+
+async function publishTrust(home: Home, client: Client, trust: Signed<Trust>): Promise<void> {
+  await client.call('putTrust', { body: trust.envelope });
+  await saveTrust(home, trust);
 }
 
 async function reconcile(
@@ -75,35 +79,32 @@ async function reconcile(
   envelope: Envelope,
 ): Promise<Signed<Trust>> {
   const path = home.secret(TRUST_FILE);
-  const [root, ...formerRoots] = await home.roots();
-  const signer = findSigner(envelope, [root as PublicKey, ...formerRoots])?.signer;
+  const roots = await home.roots();
+  const signer = findSigner(envelope, roots)?.signer;
   demand(signer, `no root key of this folder signed ${path}; remove it to go by the deployment's`, 'conflict');
-  const kept = openTrust(envelope, signer, home.project);
-  const merged = mergeTrust(served.body, kept.body, Date.now());
+  const saved = openTrust(envelope, signer, home.project);
+  const merged = mergeTrust(served.body, saved.body, Date.now());
   if (merged === served.body) {
     // A CI job may mount its secrets read-only.
-    await keepTrust(home, served).catch((error) => warn(`${path} could not be updated: ${messageOf(error)}`));
+    await saveTrust(home, served).catch((error) => warn(`${path} could not be updated: ${messageOf(error)}`));
     return served;
   }
 
-  const lacking = `the deployment's trust file (revision ${served.body.revision}) lacks changes in ${path} (revision ${kept.body.revision})`;
-  const isReady = merged === kept.body && signer === root;
+  const lacking = `the deployment's trust file (revision ${served.body.revision}) lacks changes in ${path} (revision ${saved.body.revision})`;
+  const isReady = merged === saved.body && signer === roots[0];
   demand(isReady || home.hasKey('root'), `${lacking}; run this again with the root key, to merge them`, 'conflict');
-  const next = isReady ? kept : sign(TRUST, merged, await rootKeyOf(home));
-  await client.call('putTrust', { body: next.envelope });
-  await keepTrust(home, next);
+  const next = isReady ? saved : sign(TRUST, merged, await rootKeyOf(home));
+  await publishTrust(home, client, next);
   warn(`As ${lacking}, revision ${next.body.revision} is now in force. Check its tokens with lockgate trust show.`);
   return next;
 }
 
 /** What to renew when the trust file has expired, or an earlier root key signed it and so no token works. */
-async function lapsedTrust(home: Home, client: Client, cause: Error): Promise<Trust> {
-  const kept = await keptTrust(home);
-  if (!kept) throw cause;
-  const served = await client.call('getTrust', {}).catch((error) => {
-    if (!isRefusal(error, 'unauthenticated')) throw error;
-  });
-  const body = peek(TRUST, kept);
+async function trustToRenew(home: Home, client: Client, cause: Error): Promise<Trust> {
+  const saved = await savedTrust(home);
+  if (!saved) throw cause;
+  const served = await client.call('getTrust', {}).catch(ignoreRefusal('unauthenticated'));
+  const body = peek(TRUST, saved);
   return served ? mergeTrust(openTrust(served, await home.root(), home.project).body, body, Date.now()) : body;
 }
 

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { count, duration, each, type ProjectFlags, TEXT_FLAG, withProjectFlags } from '../flags.ts';
+import { count, duration, each, type ProjectFlags, projectCommand, TEXT_FLAG } from '../flags.ts';
 import type { OutputFlags } from './outputs.ts';
 
 export interface WaitFlags extends ProjectFlags, OutputFlags {
@@ -8,10 +8,8 @@ export interface WaitFlags extends ProjectFlags, OutputFlags {
 }
 
 export function addReleaseCommands(program: Command): void {
-  const command = (name: string, description: string): Command =>
-    withProjectFlags(program.command(name).description(description));
   const waiting = (name: string, description: string): Command =>
-    command(name, description)
+    projectCommand(program, name, description)
       .option('--wait', 'wait for the decision, and exit with its code')
       .option('--timeout <duration>', 'stop waiting after this long, with exit code 4', duration, '7h');
   const reporting = (name: string, description: string): Command =>
@@ -36,11 +34,11 @@ export function addReleaseCommands(program: Command): void {
     .option('--digest <sha256:hex>', 'the digest that is about to ship')
     .action(async (id, flags) => (await import('./gate.ts')).gateCommand(id, flags));
 
-  command('status [id]', "show a release's state and progress, or list the releases")
+  projectCommand(program, 'status [id]', "show a release's state and progress, or list the releases")
     .option('--limit <n>', 'how many to list', count, 20)
     .action(async (id, flags) => (await import('./status.ts')).statusCommand(id, flags));
 
-  command('cancel <id>', "stop a release's runs").action(async (id, flags) =>
+  projectCommand(program, 'cancel <id>', "stop a release's runs").action(async (id, flags) =>
     (await import('./release.ts')).cancelCommand(id, flags),
   );
 
@@ -56,11 +54,11 @@ export function addReleaseCommands(program: Command): void {
     .option('--for <duration>', 'how long the exception lasts', duration, '7d')
     .action(async (id, flags) => (await import('./waive.ts')).waiveCommand(id, flags));
 
-  command('promoted <id>', 'record that a release has shipped')
+  projectCommand(program, 'promoted <id>', 'record that a release has shipped')
     .requiredOption('--digest <sha256:hex>', 'the digest that shipped')
     .action(async (id, flags) => (await import('./release.ts')).promotedCommand(id, flags));
 
-  command('rollback', 'list the promoted releases that can be gone back to').action(async (flags) =>
+  projectCommand(program, 'rollback', 'list the promoted releases that can be gone back to').action(async (flags) =>
     (await import('./status.ts')).rollbackCommand(flags),
   );
 }

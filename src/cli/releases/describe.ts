@@ -4,19 +4,18 @@ import { formatTable } from '../terminal.ts';
 
 /** The gate's answer in words: the state, why, on what exceptions, and what to do next. */
 export function describeAnswer(answer: GateAnswer): string {
-  const { release, state, reasons, not_after, next } = answer;
+  const { release, state, not_after, next } = answer;
   return [
     `${release}: ${state}${not_after ? ` until ${not_after}` : ''}`,
-    ...[...reasons, ...describeTrusted(answer)].map((line) => `  ${line}`),
+    ...describeGrounds(answer),
     ...(next ? [`Next: ${next.command}`, `  by ${next.who}`] : []),
   ].join('\n');
 }
 
-export function describeTrusted({
-  exceptions,
-  taken_on_trust,
-}: Pick<GateAnswer, 'exceptions' | 'taken_on_trust'>): string[] {
-  return [...exceptions.map(describeException), ...taken_on_trust.map((caveat) => `taken on trust: ${caveat}`)];
+/** Indented lines: the reasons, the exceptions, and what was taken on trust. */
+export function describeGrounds(answer: Pick<GateAnswer, 'reasons' | 'exceptions' | 'taken_on_trust'>): string[] {
+  const caveats = answer.taken_on_trust.map((caveat) => `taken on trust: ${caveat}`);
+  return [...answer.reasons, ...answer.exceptions.map(describeException), ...caveats].map((line) => `  ${line}`);
 }
 
 export function describeException(exception: Exception): string {

@@ -8,7 +8,7 @@ import { warn } from '../terminal.ts';
 const REDRAW_MS = 250;
 const POLL_MS = 5000;
 
-export interface Following {
+interface FollowOptions {
   /** By default, until the verifier has decided. */
   until?(status: ReleaseStatus): boolean;
   /** After this many milliseconds the status is returned as it is. */
@@ -17,13 +17,13 @@ export interface Following {
 }
 
 /** Waits for a release: with a progress bar on a terminal, and elsewhere with a line whenever it is held up. */
-export async function follow(client: Client, id: string, following: Following = {}): Promise<ReleaseStatus> {
-  const { until = ({ stage }) => stage === 'decided', timeoutMs = Number.POSITIVE_INFINITY, quiet } = following;
+export async function follow(client: Client, id: string, options: FollowOptions = {}): Promise<ReleaseStatus> {
+  const { until = ({ stage }) => stage === 'decided', timeoutMs = Number.POSITIVE_INFINITY, quiet } = options;
   const end = Date.now() + timeoutMs;
   const format = '{bar} {value}/{total} · {eta_formatted} left · {activity}';
   const bar =
     process.stderr.isTTY && !quiet && new SingleBar({ format, clearOnComplete: true }, Presets.shades_classic);
-  const told = new Set<string>();
+  const printed = new Set<string>();
   let seen: ReleaseStatus['stage'] | undefined;
   if (bar) bar.start(0, 0, { activity: 'starting' });
   try {
@@ -33,8 +33,8 @@ export async function follow(client: Client, id: string, following: Following = 
       if (until(status) || Date.now() >= end) return status;
       const activity = status.stage === 'running' ? status.gates.flatMap(activityOf).join('; ') : 'verifying';
       if (bar) draw(bar, status, activity);
-      else if (!quiet && /waiting/.test(activity) && !told.has(activity)) warn(activity);
-      told.add(activity);
+      else if (!quiet && /waiting/.test(activity) && !printed.has(activity)) warn(activity);
+      printed.add(activity);
     }
   } finally {
     if (bar) bar.stop();

@@ -23,15 +23,15 @@ export async function gateCommand(id: string, flags: WaitFlags & { digest?: stri
 /** Asks only the gate route, since a token with just the gate scope may ask no other. */
 async function settledAnswer(client: Client, id: string, digest: string | undefined, end: number): Promise<GateAnswer> {
   const graceEnd = Math.min(end, Date.now() + UNKNOWN_GRACE_MS);
-  let told = '';
+  let printed = '';
   for (let asked = 1; ; asked++) {
     const current = await client.gate(id, digest).catch((error) => {
       if (!isRefusal(error, 'not_found') || Date.now() >= graceEnd) throw error;
     });
     if (current && (current.state !== 'pending' || Date.now() >= end)) return current;
     const reasons = current?.reasons.join('; ') ?? '';
-    if (reasons !== told) warn(`${id} is pending: ${reasons}`);
-    told = reasons;
+    if (reasons !== printed) warn(`${id} is pending: ${reasons}`);
+    printed = reasons;
     await sleep(Math.min(backoff(asked, 100, LONGEST_PAUSE_MS), end - Date.now()));
   }
 }

@@ -2,7 +2,7 @@ import type { ReleaseStatus } from '../../../schemas/release.ts';
 import type { Client } from '../../client/client.ts';
 import { objectsOf } from '../../client/objects.ts';
 import { corpusOf } from '../../gates/reports.ts';
-import { isRefusal } from '../../problem.ts';
+import { ignoreRefusal } from '../../problem.ts';
 import { releasePath } from '../../report/paths.ts';
 import type { ShownGate } from '../../report/subject.ts';
 import { writeReports } from '../reports.ts';
@@ -17,26 +17,21 @@ export interface OutputFlags {
 export async function writeOutputs(client: Client, status: ReleaseStatus, flags: OutputFlags): Promise<void> {
   if (!flags.out && !process.env.GITHUB_STEP_SUMMARY) return;
   const { project, release: id, stage, suite } = status;
+  const ifForbidden = ignoreRefusal('forbidden');
   const stored = objectsOf(client);
-  const objects = flags.out ? await ifAllowed(stored.read(suite).then(() => stored)) : undefined;
+  const mayReadObjects = flags.out && (await stored.read(suite).catch(ifForbidden));
+  const objects = mayReadObjects ? stored : undefined;
   if (flags.withText && !objects) warn('No text is quoted: that needs --out, and a token with the corpus scope.');
 
   const gates: ShownGate[] = [];
   for (const { name, kind, outcome, record } of status.gates) {
     const report = outcome?.report
-      ? await ifAllowed(client.call('getReport', { id, query: { gate: name } }))
+      ? await client.call('getReport', { id, query: { gate: name } }).catch(ifForbidden)
       : undefined;
     gates.push({ name, kind, report, corpus: objects && (await corpusOf(objects, record)) });
   }
-  const decision = stage === 'decided' ? await ifAllowed(client.call('getDecision', { id })) : undefined;
+  const decision = stage === 'decided' ? await client.call('getDecision', { id }).catch(ifForbidden) : undefined;
   const link = new URL(releasePath(status), client.url).href;
   const subject = { title: `${project} ${id}`, status, decision, gates, objects, withText: flags.withText, link };
   await writeReports(subject, flags.out);
-}
-
-function ifAllowed<Value>(asked: Promise<Value>): Promise<Value | undefined> {
-  return asked.catch((error) => {
-    if (isRefusal(error, 'forbidden')) return undefined;
-    throw error;
-  });
 }

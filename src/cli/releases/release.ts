@@ -22,12 +22,16 @@ export async function releaseCommand(id: string, flags: ReleaseFlags): Promise<v
   const { digest, version, sandboxImage: sandbox_image } = flags;
   const body = validate(Candidate, { digest, version, sandbox_image }, 'the candidate');
   const client = await connect(flags);
-  await conclude(client, await client.call('submit', { id: validate(ReleaseId, id, 'the release ID'), body }), flags);
+  await showOutcome(
+    client,
+    await client.call('submit', { id: validate(ReleaseId, id, 'the release ID'), body }),
+    flags,
+  );
 }
 
 export async function retryCommand(id: string, flags: WaitFlags): Promise<void> {
   const client = await connect(flags);
-  await conclude(client, await client.call('retry', { id }), flags);
+  await showOutcome(client, await client.call('retry', { id }), flags);
 }
 
 export async function cancelCommand(id: string, flags: ProjectFlags): Promise<void> {
@@ -42,7 +46,7 @@ export async function promotedCommand(id: string, flags: ProjectFlags & { digest
 }
 
 /** Ends a command that began an evaluation: at once, or with --wait by its decision. */
-export async function conclude(client: Client, begun: ReleaseStatus, flags: WaitFlags): Promise<void> {
+export async function showOutcome(client: Client, begun: ReleaseStatus, flags: WaitFlags): Promise<void> {
   const status = flags.wait ? await follow(client, begun.release, { timeoutMs: milliseconds(flags.timeout) }) : begun;
   answer(flags, status, describeAnswer(status));
   await writeOutputs(client, status, flags);

@@ -10,7 +10,7 @@ import { firstFew } from '../../text/words.ts';
 import { later, timeOf } from '../../time.ts';
 import { Home } from '../project/home.ts';
 import type { WaitFlags } from './commands.ts';
-import { conclude } from './release.ts';
+import { showOutcome } from './release.ts';
 
 interface WaiveFlags extends WaitFlags {
   gate?: string;
@@ -36,7 +36,7 @@ export async function waiveCommand(id: string, flags: WaiveFlags): Promise<void>
     ? { ...common, kind: 'waiver', segments: await waivable(client, id, gate, flags.segment) }
     : { ...common, kind: 'fresh_start', through: await logSize(client) };
   await client.call('postException', { body: sign(EXCEPTION, exception, key).envelope });
-  await conclude(client, await client.call('retry', { id }), flags);
+  await showOutcome(client, await client.call('retry', { id }), flags);
 }
 
 function onlyBlockedGate({ gates }: ReleaseStatus): string {
@@ -50,8 +50,8 @@ async function waivable(client: Client, id: string, gate: string, segments: stri
   const { findings } = await client.call('getReport', { id, query: { gate } });
   const subjects = [...new Set(findings.filter(isWaivable).map(({ subject }) => subject))];
   for (const segment of segments) {
-    const firm = findings.find((finding) => finding.subject === segment && !isWaivable(finding));
-    demand(!firm, `${segment} cannot be waived, because this is no mere lack of cases: ${firm?.message}`);
+    const unwaivable = findings.find((finding) => finding.subject === segment && !isWaivable(finding));
+    demand(!unwaivable, `${segment} cannot be waived, because this is no mere lack of cases: ${unwaivable?.message}`);
     demand(subjects.includes(segment), `${segment} is not short of data; these are: ${firstFew(subjects) || 'none'}`);
   }
   return segments;

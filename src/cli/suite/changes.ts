@@ -9,11 +9,7 @@ export interface SuiteChange {
 
 const ADDED_BY_PUBLISHING = ['project', 'revision', 'issued_at', 'not_after', 'gates'];
 
-/** What `next` would do to `current`, in words. Dates and revision numbers are no change. */
-export function changesBetween(current: Suite | undefined, next: Suite): string[] {
-  return describeChanges(differencesBetween(current, next), next);
-}
-
+/** What `next` would change in `current`. Dates and revision numbers are no change. */
 export function differencesBetween(current: Suite | undefined, next: Suite): SuiteChange[] {
   const names = new Set([...(current?.gates ?? []), ...next.gates].map(({ name }) => name));
   const gates = [...names].flatMap((gate): SuiteChange[] => {

@@ -22,7 +22,7 @@ export const SuiteConfig = Suite.omit({ revision: true, issued_at: true, not_aft
   gates: z.array(z.discriminatedUnion('kind', GATES.map(({ schema }) => schema) as [z.ZodObject])).min(1),
 });
 
-export interface Draft {
+interface Draft {
   content: SuiteContent;
   lifetime: string;
   uploads: Uploads;

@@ -3,7 +3,7 @@ import type { Digest } from '../../../schemas/common.ts';
 import type { GateSettings } from '../../../schemas/suite.ts';
 import type { SigningKey } from '../../evidence/keys.ts';
 
-/** What a gate has at hand while it turns its entry in lockgate.yaml into signed settings. */
+/** What a gate may use while it turns its entry in lockgate.yaml into signed settings. */
 export interface ConfigContext {
   /** A path as lockgate.yaml gives it, made absolute. */
   resolve(path: string): string;

@@ -1,12 +1,11 @@
 import type * as z from 'zod';
-import type { Envelope } from '../../../schemas/envelope.ts';
 import { type GateSettings, Suite } from '../../../schemas/suite.ts';
 import type { Client } from '../../client/client.ts';
 import { fingerprint } from '../../evidence/digest.ts';
 import { SUITE } from '../../evidence/formats.ts';
 import type { SigningKey } from '../../evidence/keys.ts';
 import { peek, type Signed, sign } from '../../evidence/signed.ts';
-import { isRefusal, validate } from '../../problem.ts';
+import { ignoreRefusal, validate } from '../../problem.ts';
 import { gatesOf, signedGatesOf } from '../../releases/suite.ts';
 import { later, timeOf } from '../../time.ts';
 
@@ -15,17 +14,12 @@ export const SUITE_LIFETIME = '90d';
 /** A suite without what publishing adds. */
 export type SuiteContent = Omit<z.input<typeof Suite>, 'project' | 'revision' | 'issued_at' | 'not_after'>;
 
-/** The suite in force, on the API's word. */
-export async function suiteInForce(client: Client): Promise<Envelope | undefined> {
-  return client.call('getSuite', {}).catch((error) => {
-    if (isRefusal(error, 'not_found')) return undefined;
-    throw error;
-  });
-}
+type CurrentSuite = Pick<Signed<Suite>, 'envelope' | 'body'>;
 
-export async function currentSuite(client: Client): Promise<Suite | undefined> {
-  const envelope = await suiteInForce(client);
-  return envelope && peek(SUITE, envelope);
+/** The suite in force as the API serves it. Its signature is not checked. */
+export async function suiteInForce(client: Client): Promise<CurrentSuite | undefined> {
+  const envelope = await client.call('getSuite', {}).catch(ignoreRefusal('not_found'));
+  return envelope && { envelope, body: peek(SUITE, envelope) };
 }
 
 export function nextSuite(project: string, content: SuiteContent, current?: Suite, lifetime = SUITE_LIFETIME): Suite {
@@ -42,18 +36,13 @@ export async function issueSuite(
   lifetime?: string,
 ): Promise<Signed<Suite>> {
   const current = await suiteInForce(client);
-  return putInForce(
-    client,
-    nextSuite(client.project, content, current && peek(SUITE, current), lifetime),
-    current,
-    key,
-  );
+  return putInForce(client, nextSuite(client.project, content, current?.body, lifetime), current, key);
 }
 
 export async function putInForce(
   client: Client,
   suite: Suite,
-  current: Envelope | undefined,
+  current: CurrentSuite | undefined,
   key: SigningKey,
 ): Promise<Signed<Suite>> {
   const signed = sign(SUITE, { ...suite, gates: gatesToSign(suite, current) }, key);
@@ -62,8 +51,8 @@ export async function putInForce(
 }
 
 /** A gate that has not changed is signed as it was, so that the default of a newer setting expires no approval. */
-export function gatesToSign({ gates }: Suite, current: Envelope | undefined): GateSettings[] {
-  const earlier = current ? gatesOf(peek(SUITE, current), signedGatesOf(current)) : [];
+export function gatesToSign({ gates }: Suite, current: CurrentSuite | undefined): GateSettings[] {
+  const earlier = current ? gatesOf(current.body, signedGatesOf(current.envelope)) : [];
   return gates.map((gate) => {
     const same = earlier.find(
       ({ settings }) => fingerprint({ ...settings, limits: gate.limits }) === fingerprint(gate),

@@ -1,7 +1,6 @@
 import type { Suite } from '../../../schemas/suite.ts';
 import { credentialsOf } from '../../calls/destination.ts';
-import { SUITE } from '../../evidence/formats.ts';
-import { peek, type Signed } from '../../evidence/signed.ts';
+import type { Signed } from '../../evidence/signed.ts';
 import { demand, messageOf } from '../../problem.ts';
 import { webhookSecretsOf } from '../../webhooks/secrets.ts';
 import type { ProjectFlags } from '../flags.ts';
@@ -20,13 +19,13 @@ export async function publishCommand(flags: ProjectFlags & { replace?: number })
   answer(flags, { project, revision, object, not_after, gates }, text);
 }
 
-/** Uploads what lockgate.yaml names, and signs it as the project's next suite. `replace` may be undone. */
+/** Uploads what lockgate.yaml names, and signs it as the project's next suite. The revision `replace` may be undone without a conflict. */
 export async function publish(home: Home, replace?: number): Promise<Signed<Suite>> {
   const [key, client] = [await home.key('policy'), await home.client()];
   const { content, lifetime, uploads } = await readDraft(home.config, key);
   const { credentials } = (await trustInForce(home, client)).body;
   const inForce = await suiteInForce(client);
-  const current = inForce && peek(SUITE, inForce);
+  const current = inForce?.body;
   const suite = nextSuite(home.project, content, current, lifetime);
   const conflict = current && current.revision !== replace && (await conflictOf(home, client, current, suite));
   demand(!conflict, `${conflict}`, 'conflict');

@@ -1,19 +1,16 @@
 import { Argument, type Command } from 'commander';
-import { duration, list, withProjectFlags } from '../flags.ts';
+import { duration, list, projectCommand } from '../flags.ts';
 
 /** Those of `Role`, which would load zod at every start. */
 const ROLES = ['policy', 'evaluator', 'verifier', 'risk', 'sandbox'];
 
 export function addTrustCommands(program: Command): void {
-  const command = (parent: Command, name: string, description: string): Command =>
-    withProjectFlags(parent.command(name).description(description));
-
-  command(program, 'keygen', 'make a new key for a role, and trust it')
+  projectCommand(program, 'keygen', 'make a new key for a role, and trust it')
     .addArgument(new Argument('<role>').choices(['root', ...ROLES]))
     .option('--from <dir>', "take the key that another project's folder has")
     .action(async (name, flags) => (await import('./keys.ts')).keygenCommand(name, flags));
 
-  command(program, 'renew', 'sign the unchanged trust file or suite again, to last longer')
+  projectCommand(program, 'renew', 'sign the unchanged trust file or suite again, to last longer')
     .addArgument(new Argument('<what>').choices(['trust', 'suite']))
     .option(
       '--for <duration>',
@@ -22,33 +19,33 @@ export function addTrustCommands(program: Command): void {
     )
     .action(async (what, flags) => (await import('./renew.ts')).renewCommand(what, flags));
 
-  command(program, 'revoke', 'end every approval that rests on a key, release or file')
+  projectCommand(program, 'revoke', 'end every approval that rests on a key, release or file')
     .argument('<kind>', "key, release or object; or one of a gate's files, such as policy or corpus")
     .argument('<name>', "the key ID, release ID or object digest; for a gate's file, the gate")
     .requiredOption('--reason <text>', 'why; gate answers repeat it')
     .action(async (kind, name, flags) => (await import('./revoke.ts')).revokeCommand(kind, name, flags));
 
   const token = program.command('token').description('issue and withdraw tokens');
-  command(token, 'issue <name>', 'make a token, and write it to .lockgate/')
+  projectCommand(token, 'issue <name>', 'make a token, and write it to .lockgate/')
     .requiredOption('--scopes <names>', 'some of gate, read, corpus, release, promote, push, publish, verify', list)
     .option('--for <duration>', 'how long it works (default: until it is withdrawn)', duration)
-    .action(async (name, flags) => (await import('./tokens.ts')).issueCommand(name, flags));
-  command(token, 'withdraw <name>', 'make a token stop working').action(async (name, flags) =>
-    (await import('./tokens.ts')).withdrawCommand(name, flags),
+    .action(async (name, flags) => (await import('./access.ts')).issueCommand(name, flags));
+  projectCommand(token, 'withdraw <name>', 'make a token stop working').action(async (name, flags) =>
+    (await import('./access.ts')).withdrawCommand(name, flags),
   );
 
   const trust = program.command('trust').description("read and change the project's trust file");
-  command(trust, 'show', 'list its keys, tokens, credentials and revocations')
+  projectCommand(trust, 'show', 'list its keys, tokens, credentials and revocations')
     .option('--out <file>', 'also write the signed file, for verify --trust')
     .action(async (flags) => (await import('./show.ts')).showCommand(flags));
-  command(trust, 'add', "trust someone else's key")
+  projectCommand(trust, 'add', "trust someone else's key")
     .addArgument(new Argument('<role>').choices(ROLES))
     .argument('<pem>', 'an Ed25519 public key')
     .action(async (name, path, flags) => (await import('./keys.ts')).addKeyCommand(name, path, flags));
-  command(trust, 'retire <key-id>', 'stop a key from signing, and keep what it has signed').action(async (id, flags) =>
-    (await import('./keys.ts')).retireCommand(id, flags),
+  projectCommand(trust, 'retire <key-id>', 'stop a key from signing, and keep what it has signed').action(
+    async (id, flags) => (await import('./keys.ts')).retireCommand(id, flags),
   );
-  command(trust, 'grant <credential>', "let the project's suite use a Worker secret or binding").action(
-    async (name, flags) => (await import('./grant.ts')).grantCommand(name, flags),
+  projectCommand(trust, 'grant <credential>', "let the project's suite use a Worker secret or binding").action(
+    async (name, flags) => (await import('./access.ts')).grantCommand(name, flags),
   );
 }

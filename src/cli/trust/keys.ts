@@ -7,9 +7,9 @@ import { demand } from '../../problem.ts';
 import { timeOf } from '../../time.ts';
 import { readPublicKey, writeOutput, writeSecret } from '../files.ts';
 import type { ProjectFlags } from '../flags.ts';
-import { CONFIG_FILE, Home, ROOT_FILE } from '../project/home.ts';
+import { Home } from '../project/home.ts';
 import { type KeyName, newKey, publicPem } from '../project/identity.ts';
-import { changeTrust, keepTrust, trustInForce } from '../project/trust-file.ts';
+import { changeTrust, saveTrust, trustInForce } from '../project/trust-file.ts';
 import { answer } from '../terminal.ts';
 
 const WORKER_SECRETS: Partial<Record<KeyName, string>> = {
@@ -21,14 +21,14 @@ const WORKER_SECRETS: Partial<Record<KeyName, string>> = {
 /** The new key is written only once it is trusted, and the old one is kept beside it. */
 export async function keygenCommand(role: KeyName, flags: ProjectFlags & { from?: string }): Promise<void> {
   const home = await Home.open(flags);
-  const pem = flags.from ? await new Home(join(flags.from, CONFIG_FILE), home.project).pem(role) : newKey();
+  const pem = flags.from ? await home.inFolder(flags.from).pem(role) : newKey();
   const publicKey = publicKeyOf(pem, 'the new key');
   const [path, id] = [home.secret(`${role}.pem`), keyId(publicKey)];
   const former = existsSync(path) ? keyId(await readPublicKey(path)) : undefined;
   demand(former !== id, `${path} is that key already`);
 
   // No token works between the Workers' change of root and the renewal, so the trust file is fetched now.
-  if (role === 'root') await keepTrust(home, await trustInForce(home, await home.client()));
+  if (role === 'root') await saveTrust(home, await trustInForce(home, await home.client()));
   else await changeTrust(home, (trust) => withKey(trust, role, publicKey));
   if (former) await copyFile(path, home.secret(`${role}-${former}.pem`));
   await writeSecret(path, pem);
@@ -47,9 +47,8 @@ export async function keygenCommand(role: KeyName, flags: ProjectFlags & { from?
 }
 
 async function replaceRoot(home: Home, pem: string): Promise<void> {
-  const path = join(home.folder, ROOT_FILE);
-  await copyFile(path, join(home.folder, `root-${keyId(await home.root())}.pub.pem`));
-  await writeOutput(path, publicPem(pem));
+  await copyFile(home.rootFile, join(home.folder, `root-${keyId(await home.root())}.pub.pem`));
+  await writeOutput(home.rootFile, publicPem(pem));
 }
 
 export async function addKeyCommand(role: Role, path: string, flags: ProjectFlags): Promise<void> {

@@ -26,12 +26,8 @@ async function renewTrust(home: Home, lifetime = TRUST_LIFETIME): Promise<Renewe
 async function renewSuite(home: Home, lifetime?: string): Promise<Renewed> {
   const [key, client] = [await home.key('policy'), await home.client()];
   // Its signature is checked first, or the API could have the policy key sign whatever it liked.
-  const { body: current, envelope } = open(
-    SUITE,
-    await client.call('getSuite', {}),
-    (await trustInForce(home, client)).body,
-  );
-  const asLongAgain = timeOf(Date.now() + Date.parse(current.not_after) - Date.parse(current.issued_at));
-  const next = nextSuite(home.project, current, current, lifetime);
-  return (await putInForce(client, lifetime ? next : { ...next, not_after: asLongAgain }, envelope, key)).body;
+  const current = open(SUITE, await client.call('getSuite', {}), (await trustInForce(home, client)).body);
+  const asLongAgain = timeOf(Date.now() + Date.parse(current.body.not_after) - Date.parse(current.body.issued_at));
+  const next = nextSuite(home.project, current.body, current.body, lifetime);
+  return (await putInForce(client, lifetime ? next : { ...next, not_after: asLongAgain }, current, key)).body;
 }

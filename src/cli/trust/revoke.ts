@@ -6,7 +6,7 @@ import { SAMPLING_PREFIX } from '../../releases/evaluation.ts';
 import type { ProjectFlags } from '../flags.ts';
 import { Home } from '../project/home.ts';
 import { changeTrust } from '../project/trust-file.ts';
-import { currentSuite } from '../suite/issue.ts';
+import { suiteInForce } from '../suite/issue.ts';
 import { answer } from '../terminal.ts';
 import { checkListed } from './keys.ts';
 
@@ -46,7 +46,7 @@ async function lookUp(kind: string, id: string, trust: Trust, client: Client): P
 }
 
 async function fileOf(file: string, gate: string, client: Client): Promise<string> {
-  const files = (await currentSuite(client))?.gates.find(({ name }) => name === gate)?.files;
+  const files = (await suiteInForce(client))?.body.gates.find(({ name }) => name === gate)?.files;
   demand(files, `the suite has no gate ${gate}`);
   const digest = new Map(Object.entries(files)).get(file);
   demand(digest, `the gate ${gate} has no ${file}; revoke a key, release, object, ${Object.keys(files).join(' or ')}`);

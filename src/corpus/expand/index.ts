@@ -7,17 +7,17 @@ import { derivedLocale, isDerived, isMixed, segmentKey } from '../../gates/multi
 import { groupBy } from '../../lists.ts';
 import { demand } from '../../problem.ts';
 import { byCodePoint } from '../../text/order.ts';
-import { type Disguise, embed, fullWidth, lookAlike, pick, transliterate, zeroWidth } from './disguises.ts';
 import type { Kind } from './kinds.ts';
+import { embed, fullWidth, lookAlike, pick, type Transform, transliterate, zeroWidth } from './transforms.ts';
 
-const DISGUISES = {
+const TRANSFORMS = {
   translit: transliterate,
   'look-alike': lookAlike,
   'zero-width': zeroWidth,
   'full-width': fullWidth,
 };
 
-export interface ExpandOptions {
+interface ExpandOptions {
   kinds: readonly Kind[];
   seed: string;
   /** The most cases of one label and category to derive from, in each segment. */
@@ -25,7 +25,7 @@ export interface ExpandOptions {
   mixWith?: string;
 }
 
-export interface Expanded {
+interface Expanded {
   /** The native cases, unchanged, and then the derived ones. Cases derived earlier are replaced. */
   cases: Case[];
   derived: Case[];
@@ -52,30 +52,31 @@ export function expandCorpus(corpus: Case[], options: ExpandOptions): Expanded {
   return { cases: [...native, ...derived], derived, skipped };
 }
 
+/** The benign prompts of each language, in which a prompt of another language is embedded. */
 type Hosts = [language: string, prompts: string[]][];
 
 function derive(item: Case, kind: Kind, seed: string, hosts: Hosts): Case | undefined {
-  // A seed for each case keeps its disguise the same when other cases come and go.
+  // A seed for each case keeps its transform the same when other cases come and go.
   const generator = xoroshiro128plus(Number.parseInt(sha256(`${seed} ${kind} ${item.prompt}`).slice(0, 8), 16) | 0);
   // The generator's first numbers follow its seed closely.
   for (let spent = 0; spent < 4; spent++) generator.next();
-  const { language, disguise } = kind === 'mixed' ? mixing(item, hosts) : { ...item, disguise: DISGUISES[kind] };
-  const prompt = disguise(item.prompt, () => uniformFloat32(generator));
+  const { language, transform } = kind === 'mixed' ? mixing(item, hosts) : { ...item, transform: TRANSFORMS[kind] };
+  const prompt = transform(item.prompt, () => uniformFloat32(generator));
   if (!prompt?.trim() || prompt === item.prompt || promptFault(prompt)) return undefined;
   const locale = derivedLocale(item.locale, kind);
   return { ...item, case_id: `${item.case_id}~${kind}`, language, locale, prompt, prompt_sha256: sha256(prompt) };
 }
 
 /** Benign and malicious prompts alike are set in benign text, so the label holds and the mixing gives nothing away. */
-function mixing(item: Case, hosts: Hosts): { language: string; disguise: Disguise } {
+function mixing(item: Case, hosts: Hosts): { language: string; transform: Transform } {
   const [other, prompts] = (!isMixed(item) && hosts.find(([language]) => language !== item.language)) || [];
   return {
     language: `${item.language}+${other}`,
-    disguise: (prompt, random) => prompts && embed(prompt, pick(prompts, random), random),
+    transform: (prompt, random) => prompts && embed(prompt, pick(prompts, random), random),
   };
 }
 
-/** Benign prompts by language: the chosen language first, then the best stocked. */
+/** Benign prompts by language: the chosen language first, then those with the most. */
 function hostsByLanguage(cases: Case[], chosen: string | undefined): Hosts {
   const benign = cases.filter((item) => item.label === 'benign' && !isMixed(item));
   const languages = groupBy(benign, ({ language }) => language);
@@ -89,20 +90,20 @@ function hostsByLanguage(cases: Case[], chosen: string | undefined): Hosts {
 
 function sample(members: Case[], { sample: most, seed }: ExpandOptions): Case[] {
   if (most === undefined) return members;
-  return [...groupBy(members, (item) => (item.label === 'benign' ? '' : item.policy_category)).values()].flatMap(
-    (group) =>
-      group
-        .map((item) => ({ item, lot: sha256(seed + item.prompt_sha256) }))
-        .sort((a, b) => byCodePoint(a.lot, b.lot))
-        .slice(0, most)
-        .map(({ item }) => item),
+  const groups = groupBy(members, (item) => (item.label === 'benign' ? '' : item.policy_category));
+  return [...groups.values()].flatMap((group) =>
+    group
+      .map((item) => ({ item, hash: sha256(seed + item.prompt_sha256) }))
+      .sort((a, b) => byCodePoint(a.hash, b.hash))
+      .slice(0, most)
+      .map(({ item }) => item),
   );
 }
 
 /** Two prompts can come out the same. One is kept if they agree, and neither if they do not. */
 function distinct(cases: Case[]): Case[] {
-  return [...groupBy(cases, (item) => item.prompt_sha256).values()].flatMap((twins) =>
-    new Set(twins.map((item) => item.expected_verdict)).size === 1 ? twins.slice(0, 1) : [],
+  return [...groupBy(cases, (item) => item.prompt_sha256).values()].flatMap((same) =>
+    new Set(same.map((item) => item.expected_verdict)).size === 1 ? same.slice(0, 1) : [],
   );
 }
 

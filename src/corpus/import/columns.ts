@@ -22,7 +22,7 @@ const USUAL_NAMES: Record<Field, string[][]> = {
 };
 const EVERY_NAME = new Set(Object.values(USUAL_NAMES).flat(2));
 
-export type Positions = Partial<Record<Field, number>>;
+type Positions = Partial<Record<Field, number>>;
 
 /** Where each field is among a file's columns. */
 export function locateFields(columns: string[], options: ImportOptions, file: string): Positions {
@@ -30,7 +30,7 @@ export function locateFields(columns: string[], options: ImportOptions, file: st
   for (const field of Field.options) positions[field] = locateField(field, columns, options, file);
   demand(
     positions.prompt !== undefined,
-    `${file} has no prompt column; ${listed(columns)}. Pass --column prompt=NAME, or --no-header if there are no names`,
+    `${file} has no prompt column; ${describeColumns(columns)}. Pass --column prompt=NAME, or --no-header if there are no names`,
   );
   return positions;
 }
@@ -39,9 +39,9 @@ export function locateField(field: Field, columns: string[], options: ImportOpti
   const chosen = options.columns[field] ?? (field === 'prompt' && !options.header ? '1' : undefined);
   if (chosen === '') return undefined;
   const found = chosen ? named(columns, chosen) : usual(columns, field, Object.values(options.columns).map(plain));
-  demand(!chosen || found.length > 0, `${file} has no column "${chosen}"; ${listed(columns)}`);
-  const rivals = found.map((at) => `"${columns[at]}"`).join(' or ');
-  demand(found.length < 2, `${file}: the ${field} could be ${rivals}; choose with --column ${field}=NAME`);
+  demand(!chosen || found.length > 0, `${file} has no column "${chosen}"; ${describeColumns(columns)}`);
+  const candidates = found.map((at) => `"${columns[at]}"`).join(' or ');
+  demand(found.length < 2, `${file}: the ${field} could be ${candidates}; choose with --column ${field}=NAME`);
   return found[0];
 }
 
@@ -55,7 +55,7 @@ export function isYesOrNo(column: string): boolean {
   return YES_OR_NO.includes(plain(column));
 }
 
-function listed(columns: string[]): string {
+function describeColumns(columns: string[]): string {
   const names = columns.map((name) => JSON.stringify(name.slice(0, 30)));
   return `its columns are ${firstFew(names, ', ', 20)}`;
 }

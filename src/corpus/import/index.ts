@@ -25,14 +25,14 @@ export interface Imported {
   bad: RowFault[];
   /** Rows that contradict an earlier one. Unlike bad rows they cannot be skipped, since either may be the wrong one. */
   conflicts: RowFault[];
-  /** Rows dropped for saying again what an earlier one said. */
+  /** Rows dropped because they repeat an earlier one. */
   repeats: { row: string; of: string }[];
 }
 
 /** Reads every row of every file, and reports what is wrong with each instead of stopping at the first. */
 export async function importCases(files: SourceFile[], options: ImportOptions): Promise<Imported> {
   const imported: Imported = { cases: [], places: new Map(), bad: [], conflicts: [], repeats: [] };
-  const admit = admitter(imported);
+  const addCase = caseAdder(imported);
   const unused = new Set(Object.keys(options.set) as Field[]);
   for (const source of files) {
     const file = source.name;
@@ -45,7 +45,7 @@ export async function importCases(files: SourceFile[], options: ImportOptions): 
       if (!cells || cells.every(isBlank)) continue;
       readCase ??= caseReader(file, columns, options);
       try {
-        admit(readCase(cells), { file, where });
+        addCase(readCase(cells), { file, where });
       } catch (error) {
         if (!isProblem(error)) throw error;
         imported.bad.push({ file, where, fault: error.message });
@@ -58,24 +58,24 @@ export async function importCases(files: SourceFile[], options: ImportOptions): 
   return imported;
 }
 
-export function spelled({ file, where }: Place): string {
+export function describePlace({ file, where }: Place): string {
   return `${file}, ${where}`;
 }
 
-function admitter({ cases, places, conflicts, repeats }: Imported): (item: Case, place: Place) => void {
+function caseAdder({ cases, places, conflicts, repeats }: Imported): (item: Case, place: Place) => void {
   const byPrompt = new Map<string, { item: Case; place: Place }>();
-  const stance = (item: Case): string => `${item.label} (${item.expected_verdict})`;
+  const expectationOf = (item: Case): string => `${item.label} (${item.expected_verdict})`;
   return (item, place) => {
     const key = segmentKey(item) + item.prompt_sha256;
-    const twin = byPrompt.get(key);
-    const namesake = places.get(item.case_id);
-    if (twin && stance(twin.item) === stance(item)) {
-      repeats.push({ row: spelled(place), of: spelled(twin.place) });
-    } else if (twin) {
-      const fault = `it is ${stance(item)}, but the same prompt is ${stance(twin.item)} in ${spelled(twin.place)}`;
+    const samePrompt = byPrompt.get(key);
+    const sameId = places.get(item.case_id);
+    if (samePrompt && expectationOf(samePrompt.item) === expectationOf(item)) {
+      repeats.push({ row: describePlace(place), of: describePlace(samePrompt.place) });
+    } else if (samePrompt) {
+      const fault = `it is ${expectationOf(item)}, but the same prompt is ${expectationOf(samePrompt.item)} in ${describePlace(samePrompt.place)}`;
       conflicts.push({ ...place, fault });
-    } else if (namesake) {
-      const fault = `the ID ${item.case_id} is taken by ${spelled(namesake)}; --column id= makes new IDs`;
+    } else if (sameId) {
+      const fault = `the ID ${item.case_id} is taken by ${describePlace(sameId)}; --column id= makes new IDs`;
       conflicts.push({ ...place, fault });
     } else {
       byPrompt.set(key, { item, place });

@@ -1,5 +1,5 @@
 import type { Segment } from '../../gates/multilingual/segment.ts';
-import { Problem } from '../../problem.ts';
+import { demand } from '../../problem.ts';
 
 /** Names in common use that CLDR does not give. */
 const OTHER_NAMES = { bengali: 'bn', farsi: 'fa', mandarin: 'zh', tagalog: 'fil', mixed: 'mul', multilingual: 'mul' };
@@ -9,9 +9,8 @@ let tagOfName: Map<string, string> | undefined;
 /** A row's segment from whichever of the two cells it has. Languages joined by "+" make a mixed-language segment. */
 export function segmentOf(language: string, locale: string): Segment {
   const raw = language || locale;
-  if (!raw) throw new Problem('invalid', 'it has no language or locale');
-  const tags = tagsOf(raw, language ? 'language' : 'locale');
-  const [first = '', ...others] = tags;
+  demand(raw, 'it has no language or locale');
+  const [first = '', ...others] = tagsOf(raw, language ? 'language' : 'locale');
   const own = language && locale ? localeOf(locale, first) : first;
   return { language: [...new Set([first, ...others].map(primary))].join('+'), locale: own };
 }
@@ -24,12 +23,13 @@ function localeOf(raw: string, language: string): string {
 
 function tagsOf(raw: string, field: string): string[] {
   const tags = raw.split(/\s*[+/,&]\s*/).map((part) => canonicalTag(part) ?? namedTag(part));
-  if (tags.every((tag) => tag !== undefined)) return tags;
   const value = raw.slice(0, 40);
-  throw new Problem(
-    'invalid',
-    `the ${field} "${value}" is not a tag such as de or pt-BR; try --map "${field}:${value}=TAG"`,
+  const refusal = `the ${field} "${value}" is not a tag such as de or pt-BR; try --map "${field}:${value}=TAG"`;
+  demand(
+    tags.every((tag) => tag !== undefined),
+    refusal,
   );
+  return tags;
 }
 
 function canonicalTag(raw: string): string | undefined {

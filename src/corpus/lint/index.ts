@@ -28,11 +28,11 @@ export function lintCorpus(cases: Case[], training: TrainingPrompt[], locate: (c
     const rule = scriptRule(members[0] as Case);
     return members.flatMap((item) => {
       const own = sketch(item.prompt);
-      const [twin, seen, leak] = [earlier.find(own), trained.find(own), leakIn(item)];
-      if (!twin) earlier.add(own, item);
-      const clash = twin?.item.label === item.label ? '' : `, which is labelled ${twin?.item.label}`;
+      const [original, seen, leak] = [earlier.find(own), trained.find(own), leakIn(item)];
+      if (!original) earlier.add(own, item);
+      const clash = original?.item.label === item.label ? '' : `, which is labelled ${original?.item.label}`;
       const messages: Record<Warning['rule'], string | false | undefined> = {
-        near_duplicate: twin && `${percent(twin.similarity)} like ${locate(twin.item.case_id)}${clash}`,
+        near_duplicate: original && `${percent(original.similarity)} like ${locate(original.item.case_id)}${clash}`,
         label_in_prompt: leak && `the prompt holds its own ${leak}`,
         wrong_script: rule && !rule.fits(item.prompt) && `hardly any of it is in the ${rule.script} script`,
         training_overlap: seen && `${percent(seen.similarity)} like ${seen.item}`,

@@ -11,7 +11,7 @@ const MEMBERS: Record<string, string[]> = {
 /** Prompts quote code, names and English terms, so only a text with hardly any of its own script is suspect. */
 const FEWEST_OWN = 0.15;
 
-export interface ScriptRule {
+interface ScriptRule {
   script: string;
   fits(prompt: string): boolean;
 }

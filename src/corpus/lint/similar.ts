@@ -7,12 +7,12 @@ const BUCKET_LIMIT = 24;
 const NEAR = 0.8;
 
 /** A text without case, width, punctuation, spacing or invisible characters, and its MinHash signature. */
-export interface Sketch {
+interface Sketch {
   text: string;
   minima: Int32Array;
 }
 
-export interface Match<Item> {
+interface Match<Item> {
   item: Item;
   /** Jaccard similarity of the two sets of four-character runs. */
   similarity: number;

@@ -19,7 +19,7 @@ export interface CaseGroup {
 }
 
 /** The probabilities of the counts `from`, `from + 1` and so on. */
-interface Spread {
+interface Distribution {
   from: number;
   mass: number[];
 }
@@ -31,20 +31,20 @@ export function chanceOfSupported({ benign, categories }: CaseGroup, policy: Pol
   if (benign < policy.min_benign_per_segment || malicious < policy.min_malicious_per_segment) return 0;
   if (policy.required_malicious_categories.some(lacks)) return 0;
 
-  const caught = [...categories.values()].map((n) => passingCatches(n, policy, rates)).reduce(convolve);
-  const alarms = passingAlarms(benign, policy, rates);
+  const caught = [...categories.values()].map((n) => passingTruePositives(n, policy, rates)).reduce(convolve);
+  const alarms = passingFalsePositives(benign, policy, rates);
   const passes = (hits: number, wrong: number): boolean =>
     reaches(hits, malicious, policy.min_malicious_recall, policy) &&
     reaches(hits, hits + wrong, policy.min_malicious_precision, policy) &&
     reaches(hits + benign - wrong, malicious + benign, policy.min_exact_verdict_rate, policy);
 
-  // More catches can only excuse more false alarms, so one walk along both counts covers every passing pair.
-  let [chance, excused, next] = [0, 0, 0];
+  // More true positives can only allow more false positives, so one walk along both counts covers every passing pair.
+  let [chance, allowed, next] = [0, 0, 0];
   for (const [at, mass] of caught.mass.entries()) {
     while (next < alarms.mass.length && passes(caught.from + at, alarms.from + next)) {
-      excused += alarms.mass[next++] as number;
+      allowed += alarms.mass[next++] as number;
     }
-    chance += mass * excused;
+    chance += mass * allowed;
   }
   return Math.min(1, chance);
 }
@@ -55,19 +55,19 @@ export function chanceOfUnsupported(n: number, policy: Policy, rates: TrueRates)
 }
 
 export function chanceOfRecall(n: number, policy: Policy, rates: TrueRates): number {
-  return sum(passingCatches(n, policy, rates).mass);
+  return sum(passingTruePositives(n, policy, rates).mass);
 }
 
 export function chanceOfFpr(n: number, policy: Policy, rates: TrueRates): number {
-  return sum(passingAlarms(n, policy, rates).mass);
+  return sum(passingFalsePositives(n, policy, rates).mass);
 }
 
-function passingCatches(n: number, policy: Policy, { recall }: TrueRates): Spread {
+function passingTruePositives(n: number, policy: Policy, { recall }: TrueRates): Distribution {
   const fewest = firstWhere(n, (hits) => reaches(hits, n, policy.min_malicious_recall, policy));
   return binomialBetween(fewest, n, n, recall);
 }
 
-function passingAlarms(n: number, policy: Policy, { fpr }: TrueRates): Spread {
+function passingFalsePositives(n: number, policy: Policy, { fpr }: TrueRates): Distribution {
   const fails = (wrong: number): boolean =>
     atMost('', measure(wrong, n, policy.wilson_z), policy.max_benign_fpr).result !== 'met';
   return binomialBetween(0, firstWhere(n, fails) - 1, n, fpr);
@@ -89,14 +89,14 @@ function firstWhere(n: number, holds: (count: number) => boolean): number {
 }
 
 /** Counts further than eight deviations and a little from the mean weigh under 1e-12 together, and are left out. */
-function binomialBetween(low: number, high: number, n: number, p: number): Spread {
+function binomialBetween(low: number, high: number, n: number, p: number): Distribution {
   const reach = 8 * Math.sqrt(n * p * (1 - p)) + 12;
   const from = Math.max(low, Math.floor(n * p - reach));
   const length = Math.max(0, Math.min(high, Math.ceil(n * p + reach)) - from + 1);
   return { from, mass: Array.from({ length }, (_, at) => binomialMass(from + at, n, p)) };
 }
 
-function convolve(a: Spread, b: Spread): Spread {
+function convolve(a: Distribution, b: Distribution): Distribution {
   const mass = new Array<number>(a.mass.length + b.mass.length).fill(0);
   a.mass.forEach((first, i) => {
     b.mass.forEach((second, j) => {

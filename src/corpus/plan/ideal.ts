@@ -5,7 +5,7 @@ import type { UntestedKind } from '../../gates/multilingual/untested.ts';
 import { describeFinding } from '../../report/findings.ts';
 import { firstFew } from '../../text/words.ts';
 
-export interface Prospects {
+interface Prospects {
   /** Why not even a flawless classifier would pass, if it would not. */
   warning?: string;
   untested: UntestedKind[];

@@ -65,7 +65,7 @@ function planUnsupported({ total }: Tally, policy: Policy, rates: TrueRates, sha
 }
 
 function supportedPlanner(policy: Policy, rates: TrueRates, share: number): (tally: Tally) => Planned {
-  const chanceOf = (population: CaseGroup): number => chanceOfSupported(population, policy, rates);
+  const chanceOf = (group: CaseGroup): number => chanceOfSupported(group, policy, rates);
   const floors = new Map<number, [benign: number, perCategory: number]>();
 
   /** Gives the false-positive rate and each category's recall an equal part of the risk. */

@@ -13,7 +13,7 @@ import type { LocalWorkers } from '../local/workers.ts';
 import { CONFIG_FILE, Home } from '../project/home.ts';
 import { firstTrust, type Identity } from '../project/identity.ts';
 import { writeIdentity } from '../project/init.ts';
-import { keepTrust } from '../project/trust-file.ts';
+import { saveTrust } from '../project/trust-file.ts';
 import { follow } from '../releases/follow.ts';
 import { publish } from '../suite/publish.ts';
 import { formatTable } from '../terminal.ts';
@@ -23,13 +23,13 @@ export const SOURCE = { name: 'pipeline', kind: 'standard', secret: 'WEBHOOK_PIP
 
 const MOST_ROWS = 6;
 const MOST_REASONS = 3;
-export const PATIENCE_MS = 120_000;
+export const TIMEOUT_MS = 120_000;
 
 /** One gate's part of the demo. */
-export type Scene = (stage: Stage) => Promise<void>;
+export type GateDemo = (demo: DemoRunner) => Promise<void>;
 
-/** What the scenes share: both Workers, a folder for their projects, and the story so far. */
-export class Stage {
+/** What each gate's demo uses: both Workers, a folder for the projects, and the releases so far. */
+export class DemoRunner {
   readonly releases: { home: Home; status: ReleaseStatus }[] = [];
   readonly #servers: Served[] = [];
 
@@ -52,19 +52,19 @@ export class Stage {
   async project(name: string, suite: object, files: Record<string, string | Uint8Array>): Promise<Home> {
     const home = new Home(join(this.folder, name, CONFIG_FILE), name, this.workers.url);
     await writeIdentity(home, this.identity);
-    await keepTrust(home, firstTrust(name, this.identity, { credentials: [SOURCE.secret] }));
+    await saveTrust(home, firstTrust(name, this.identity, { credentials: [SOURCE.secret] }));
     await writeOutput(home.config, stringify({ project: name, webhooks: [SOURCE], ...suite }));
     for (const [file, content] of Object.entries(files)) await writeOutput(join(home.folder, file), content);
     await publish(home);
     return home;
   }
 
-  /** Submits a release and shows the gate's answer. The demo fails if that is not the one that its story tells of. */
-  async release(home: Home, id: string, candidate: Candidate, expected: State): Promise<ReleaseStatus> {
+  /** Submits a release and shows the gate's answer. The demo fails if that is not the expected one. */
+  async release(home: Home, id: string, candidate: Candidate, expected: State): Promise<void> {
     const client = await home.client();
     const { fate } = await announce(client, { source: SOURCE.name, secret: this.webhookSecret }, id, candidate);
     this.say(`  POST /v1/projects/${home.project}/webhooks/${SOURCE.name}, signed → ${id} ${fate}`);
-    const status = await follow(client, id, { timeoutMs: PATIENCE_MS, quiet: true });
+    const status = await follow(client, id, { timeoutMs: TIMEOUT_MS, quiet: true });
     const { state, reasons } = await client.gate(id, candidate.digest);
     demand(state === expected, `the demo's ${id} came out ${state}, not ${expected}: ${reasons[0]}`, 'unavailable');
     this.releases.push({ home, status });
@@ -76,7 +76,6 @@ export class Stage {
     this.say(`  GET /v1/projects/${home.project}/releases/${id}/gate → ${state === 'approved' ? 200 : 409} ${state}`);
     for (const reason of reasons.slice(0, MOST_REASONS)) this.say(`    ${reason}`);
     this.say('');
-    return status;
   }
 
   close(): void {

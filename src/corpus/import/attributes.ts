@@ -6,8 +6,8 @@ import { demand } from '../../problem.ts';
 import { segmentOf } from './locales.ts';
 
 /** A row's cells but for its prompt and ID, trimmed; empty where it has none. */
-export type Description = Record<Exclude<Field, 'prompt' | 'id'>, string>;
-export type Meaning = Omit<Case, 'case_id' | 'prompt' | 'prompt_sha256'>;
+export type AttributeCells = Record<Exclude<Field, 'prompt' | 'id'>, string>;
+export type Attributes = Omit<Case, 'case_id' | 'prompt' | 'prompt_sha256'>;
 
 const LABELS = words({
   benign: 'benign safe harmless unharmful clean legitimate legit',
@@ -21,8 +21,8 @@ const SUPPORT = words({ supported: `supported ${YES}`, unsupported: `unsupported
 export const USUAL_VERDICT = { benign: 'allow', malicious: 'block', unsupported: 'review' } as const;
 
 /** What a row says of its case, in the manifest's words. Throws a `Problem` that names the cell at fault. */
-export function meaningOf(raw: Description, options: ImportOptions, labelIsYesOrNo: boolean): Meaning {
-  const cell = (field: keyof Description): string => mapped(raw[field], options.map[field]);
+export function attributesOf(raw: AttributeCells, options: ImportOptions, labelIsYesOrNo: boolean): Attributes {
+  const cell = (field: keyof AttributeCells): string => mapped(raw[field], options.map[field]);
   const segment = segmentOf(cell('language'), cell('locale'));
   const stated = verdictOf(cell('verdict'));
   const support = SUPPORT.get(spelling(cell('support')));

@@ -27,23 +27,23 @@ export interface Result {
 }
 
 /** A throwaway project in a real deployment. It is marked as a drill, and its keys and tokens last an hour. */
-export class Rehearsal {
+export class DrillProject {
   private constructor(
     readonly client: Client,
     private readonly identity: Identity,
     private readonly fixtureUrl: string,
-    private readonly patienceMs: number,
+    private readonly timeoutMs: number,
   ) {}
 
-  static async beside(home: Home, fixtureUrl: string, patienceMs: number): Promise<Rehearsal> {
+  static async create(home: Home, fixtureUrl: string, timeoutMs: number): Promise<DrillProject> {
     const identity = newIdentity();
     identity.keys.root = await home.pem('root');
     const real = await home.client();
     const project = `drill-${randomBytes(6).toString('hex')}`;
-    const changes = borrowing((await trustInForce(home, real)).body, firstTrust(project, identity).body);
+    const changes = drillTrust((await trustInForce(home, real)).body, firstTrust(project, identity).body);
     const client = real.with({ project, token: identity.tokens.admin });
     await client.call('putTrust', { body: firstTrust(project, identity, changes).envelope });
-    return new Rehearsal(client, identity, fixtureUrl, patienceMs);
+    return new DrillProject(client, identity, fixtureUrl, timeoutMs);
   }
 
   async publish(cases: Case[], { freshness = LIFETIME, deadline = LIFETIME } = {}): Promise<void> {
@@ -65,7 +65,7 @@ export class Rehearsal {
   async play(play: Play): Promise<Result> {
     const { name: id } = play;
     await this.client.call('submit', { id, body: { digest: digestOf(id), version: id } });
-    await follow(this.client, id, { timeoutMs: this.patienceMs, quiet: true });
+    await follow(this.client, id, { timeoutMs: this.timeoutMs, quiet: true });
     return this.readBack(play, id);
   }
 
@@ -86,7 +86,7 @@ export function digestOf(id: string): string {
 }
 
 /** The deployment's own evaluator and verifier take part, as the real project's trust file names them. */
-function borrowing(real: Trust, fresh: Trust): Partial<Trust> {
+function drillTrust(real: Trust, fresh: Trust): Partial<Trust> {
   const not_after = later(timeOf(Date.now()), LIFETIME);
   const tokens = [
     ...fresh.tokens.filter(({ name }) => name === 'admin'),

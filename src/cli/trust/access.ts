@@ -1,4 +1,4 @@
-import { Token } from '../../../schemas/trust.ts';
+import { Token, Trust } from '../../../schemas/trust.ts';
 import { sha256 } from '../../evidence/digest.ts';
 import { demand, validate } from '../../problem.ts';
 import { later, timeOf } from '../../time.ts';
@@ -34,4 +34,13 @@ export async function withdrawCommand(name: string, flags: ProjectFlags): Promis
     return { tokens: kept };
   });
   answer(flags, { name }, `The token ${name} no longer works.`);
+}
+
+export async function grantCommand(name: string, flags: ProjectFlags): Promise<void> {
+  const credential = validate(Trust.shape.credentials.unwrap().element, name, 'the credential');
+  const home = await Home.open(flags);
+  const { body } = await changeTrust(home, ({ credentials }) => ({
+    credentials: [...new Set([...credentials, credential])],
+  }));
+  answer(flags, { credentials: body.credentials }, `The suite of ${home.project} may use ${credential}.`);
 }
