@@ -12,7 +12,7 @@ export default {
   /** A tick only wakes each project, which works out for itself what is due. So a missed or doubled one does no harm. */
   async scheduled(_controller, env) {
     const registry = registryOf(env);
-    // A failure would cancel the calls that are still open, so it waits until every project has had its own.
+    // Throwing would cancel the calls that are still open, so a failure is thrown only after all have settled.
     const ticks = await Promise.allSettled((await registry.all()).map((project) => projectOf(env, project).tick()));
     await registry.noteTick();
     for (const tick of ticks) if (tick.status === 'rejected') throw tick.reason;

@@ -20,7 +20,7 @@ export function problemResponse(code: ProblemCode, detail: string, members: obje
   return Response.json(document, { status, headers: { 'content-type': 'application/problem+json', ...challenge } });
 }
 
-/** An unforeseen error's own words stay in the log. */
+/** An unexpected error's message may be private, so it goes to the log and the caller gets only the request's ID. */
 export function problemOf(error: unknown, requestId: string): Problem {
   if (isProblem(error)) return error;
   emit('request_failed', { request: requestId, error: messageOf(error) });

@@ -4,6 +4,7 @@ import {
   type ZodOpenApiContentObject,
   type ZodOpenApiOperationObject,
   type ZodOpenApiPathsObject,
+  type ZodOpenApiResponseObject,
 } from 'zod-openapi';
 import { version } from '../package.json';
 import { PATH_PARAMETERS, ROUTES, type Route } from '../schemas/api.ts';
@@ -55,13 +56,6 @@ function pathsOf(routes: Record<string, Route>): ZodOpenApiPathsObject {
 
 function operationOf(name: string, { summary, path, access, query, body, response }: Route): ZodOpenApiOperationObject {
   const parameters = Object.entries(PATH_PARAMETERS).filter(([parameter]) => path.includes(`{${parameter}}`));
-  const problem = (
-    description: string,
-    schema: z.ZodType,
-  ): { description: string; content: ZodOpenApiContentObject } => ({
-    description,
-    content: { 'application/problem+json': { schema } },
-  });
   const isGate = response === GateAnswer;
   return {
     operationId: name,
@@ -71,8 +65,8 @@ function operationOf(name: string, { summary, path, access, query, body, respons
     ...(body && { requestBody: { required: true, content: contentOf(body) } }),
     responses: {
       200: { description: isGate ? 'The release is approved now.' : 'Done.', content: contentOf(response) },
-      ...(isGate && { 409: problem('It is not.', Problem.extend(GateAnswer.partial().shape)) }),
-      default: problem('A refusal or a fault.', Problem),
+      ...(isGate && { 409: problemResponseOf('It is not.', Problem.extend(GateAnswer.partial().shape)) }),
+      default: problemResponseOf('A refusal or a fault.', Problem),
     },
   };
 }
@@ -85,4 +79,8 @@ function securityOf(access: Route['access']): Record<string, string[]>[] {
 
 function contentOf(schema: Route['response']): ZodOpenApiContentObject {
   return schema === 'bytes' ? { 'application/octet-stream': {} } : { 'application/json': { schema } };
+}
+
+function problemResponseOf(description: string, schema: z.ZodType): ZodOpenApiResponseObject {
+  return { description, content: { 'application/problem+json': { schema } } };
 }

@@ -13,7 +13,7 @@ const MAX_JSON_BYTES = 2 ** 20;
 const NO_QUERY = z.strictObject({});
 
 /** A request that has been checked against its route, and authorised. */
-export interface RouteCall<N extends RouteName> {
+interface RouteCall<N extends RouteName> {
   params: ParamsOf<N>;
   query: PartOf<N, 'query'>;
   body: PartOf<N, 'body'>;
@@ -57,7 +57,7 @@ function paramsOf(context: Context): Record<string, string> {
   return params;
 }
 
-/** Strict, because a misspelt or doubled `digest` must not be a question that was never asked. */
+/** Strict, because a misspelt or doubled `digest` would otherwise be ignored, and the gate could say yes without checking it. */
 function queryOf(context: Context, { method, query = NO_QUERY }: Route): unknown {
   // Some senders of webhooks add parameters of their own.
   if (method !== 'GET' && query === NO_QUERY) return undefined;

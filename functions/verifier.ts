@@ -4,7 +4,7 @@ import { errorResponse, problemResponse } from './http.ts';
 export { Poller } from '../durable-objects/verifier/poller.ts';
 export { Verifier } from '../durable-objects/verifier/verifier.ts';
 
-/** The verifier takes no orders: it finds its work by asking the API. */
+/** The verifier serves only a health check. It finds its work by polling the API, so no request can steer it. */
 export default {
   fetch(request, env) {
     if (new URL(request.url).pathname !== '/v1/health') return problemResponse('not_found', 'there is no such route');

@@ -2,7 +2,7 @@ import { milliseconds } from '../../schemas/common.ts';
 import type { Entry } from '../../schemas/log.ts';
 import type { Channel, Notice, Notification } from '../../schemas/notifications.ts';
 import { fingerprint } from '../../src/evidence/digest.ts';
-import { type Background, noticeOf, warningOf } from '../../src/notifications/notices.ts';
+import { type NoticeContext, noticeOf, warningOf } from '../../src/notifications/notices.ts';
 import { sendNotice } from '../../src/notifications/send.ts';
 import { demand } from '../../src/problem.ts';
 import { summaryOf } from '../../src/report/answer.ts';
@@ -81,7 +81,7 @@ export class Notifier {
     return this.ledger.suite?.body.notifications ?? [];
   }
 
-  get #background(): Background {
+  get #background(): NoticeContext {
     const { ledger } = this;
     return {
       project: ledger.project,

@@ -31,11 +31,9 @@ export const objectRoutes = {
   async getObject({ env, query: { offset, length }, params: { project, digest } }) {
     const bucket = bucketOf(env, project);
     const headers = { 'content-type': 'application/octet-stream' };
-    const whole = offset === undefined && length === undefined;
-    if (!whole && (length === 0 || (offset ?? 0) >= (await bucket.size(digest)))) return new Response('', { headers });
-    return new Response((await bucket.open(digest, whole ? undefined : { offset: offset ?? 0, length })).body, {
-      headers,
-    });
+    const range = offset === undefined && length === undefined ? undefined : { offset: offset ?? 0, length };
+    if (range && (length === 0 || range.offset >= (await bucket.size(digest)))) return new Response('', { headers });
+    return new Response((await bucket.open(digest, range)).body, { headers });
   },
 } satisfies Partial<Handlers>;
 

@@ -16,7 +16,7 @@ export const pipelineRoutes = {
 
   async receiveWebhook({ project: { webhooks }, params, context, env }) {
     const { raw } = context.req;
-    const arrival = { headers: Object.fromEntries(raw.headers), bytes: await boundedBody(raw, MAX_WEBHOOK_BYTES) };
+    const request = { headers: Object.fromEntries(raw.headers), bytes: await boundedBody(raw, MAX_WEBHOOK_BYTES) };
     const source = await webhooks.source(params.source).catch((error) => {
       // An unknown project gets the same answer as an unknown source, so that its name alone reveals nothing.
       demand(!isRefusal(error, 'not_found'), 'there is no such webhook source', 'unauthenticated');
@@ -24,13 +24,13 @@ export const pipelineRoutes = {
     });
     let signedId: string | undefined;
     try {
-      signedId = authenticate(source, secretOf(env, source.secret), arrival);
+      signedId = authenticate(source, secretOf(env, source.secret), request);
     } catch (error) {
       if (isProblem(error)) await webhooks.noteUnsigned(source.name, messageOf(error));
       throw error;
     }
 
-    const { deliveries, problem } = await webhooks.receive(source.name, arrival, signedId);
+    const { deliveries, problem } = await webhooks.receive(source.name, request, signedId);
     for (const { number, fate, release } of deliveries) {
       emit('delivery', { request: context.get('requestId'), ...params, delivery: number, fate, release });
     }

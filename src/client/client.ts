@@ -31,7 +31,7 @@ export class Client {
     this.project = options.project;
   }
 
-  /** The same connection, for another project or token. */
+  /** A copy with other options, such as another project or token. */
   with(changes: Partial<ClientOptions>): Client {
     return new Client({ ...this.options, ...changes });
   }
@@ -49,14 +49,14 @@ export class Client {
     if (response.status !== 200 && response.status !== 409) throw await problemOf(response);
     const answer = this.#parse(GateAnswer, await jsonOf(response)) as GateAnswer;
     const yes = response.status === 200 && answer.release === id && answer.digest === (digest ?? answer.digest);
-    if (answer.state === 'approved' && !yes) throw new Problem('unavailable', `${this.options.url} contradicts itself`);
+    if (answer.state === 'approved' && !yes) throw new Problem('unavailable', `${this.url} contradicts itself`);
     return answer;
   }
 
   #parse(schema: Exclude<Route['response'], 'bytes'>, value: unknown): unknown {
     const result = schema.safeParse(value);
     if (result.success) return result.data;
-    throw new Problem('unavailable', `${this.options.url} did not answer as this version of Lockgate does`);
+    throw new Problem('unavailable', `${this.url} did not answer as this version of Lockgate does`);
   }
 
   async #send(

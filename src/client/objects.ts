@@ -20,7 +20,7 @@ export function remoteObjects(client: Client): UncheckedObjects {
   };
 }
 
-/** The same, checked, for work that runs straight through. */
+/** The same objects checked against their digests, for work that is not cut into restartable steps. */
 export function objectsOf(client: Client): Objects {
   return checkedObjects(remoteObjects(client), memoryWorkspace());
 }

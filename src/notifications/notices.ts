@@ -4,23 +4,23 @@ import type { DecisionSummary } from '../../schemas/release.ts';
 import { firstFew } from '../text/words.ts';
 
 /** What a notice needs beyond its log entry. */
-export interface Background {
+export interface NoticeContext {
   project: string;
   decision(object: string): DecisionSummary | undefined;
   isRefusedRenewal(release: string): boolean;
 }
 
-/** What people should hear of a log entry, if anything. */
-export function noticeOf(entry: Entry, background: Background): Notice | undefined {
+/** The notice that a log entry calls for, if any. */
+export function noticeOf(entry: Entry, context: NoticeContext): Notice | undefined {
   const notice = (type: NoticeType, message: string, facts: object): Notice => ({
     type,
     timestamp: entry.at,
-    data: { project: background.project, message, ...facts },
+    data: { project: context.project, message, ...facts },
   });
   switch (entry.type) {
     case 'decision': {
       const { release, digest, state, object } = entry;
-      const { purpose, reasons = [] } = background.decision(object) ?? {};
+      const { purpose, reasons = [] } = context.decision(object) ?? {};
       if (purpose !== 'release') return undefined;
       const why = reasons.length > 0 ? `: ${firstFew(reasons, '; ', 3)}` : '';
       return notice('decision', `${release} is ${state}${why}`, { release, digest, state, reasons, decision: object });
@@ -31,19 +31,18 @@ export function noticeOf(entry: Entry, background: Background): Notice | undefin
     }
     case 'alert': {
       const { release, message } = entry;
-      return notice(release && background.isRefusedRenewal(release) ? 'renewal_refused' : 'alert', message, {
-        release,
-      });
+      const type = release && context.isRefusedRenewal(release) ? 'renewal_refused' : 'alert';
+      return notice(type, message, { release });
     }
     default:
       return undefined;
   }
 }
 
-/** Something whose end will stop an approval, or a pipeline. */
+/** Something whose expiry will end an approval or stop a pipeline. */
 export interface Expiry {
   what: 'trust' | 'suite' | 'token' | 'evidence' | 'baseline' | 'exception';
-  /** It, in words. */
+  /** How a message names it. */
   name: string;
   not_after: string;
   next: string;

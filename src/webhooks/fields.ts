@@ -22,10 +22,12 @@ export interface Submission {
 
 /** The release that an event stands for. The refusal names everything that is missing. */
 export function mapEvent(mapping: FieldMapping, event: unknown, needsImage: boolean): Submission {
-  const wanted = ['release', 'digest', 'version', 'sandbox_image'] as const;
-  const [release, digest, version, image] = wanted.map((name) => firstOf(mapping[name], event));
-  const missing = wanted.filter((_, at) => ![release, digest, version, image || !needsImage][at]);
-  demand(release && digest && version && missing.length === 0, missing.map((n) => lackOf(n, mapping[n])).join('; '));
+  const parts = ['release', 'digest', 'version', 'sandbox_image'] as const;
+  const found = parts.map((name) => firstOf(mapping[name], event));
+  const missing = parts.filter((name, at) => !found[at] && (needsImage || name !== 'sandbox_image'));
+  const refusal = missing.map((name) => describeMissing(name, mapping[name])).join('; ');
+  const [release, digest, version, image] = found;
+  demand(release && digest && version && missing.length === 0, refusal);
   const candidate = {
     ...digestOf(digest),
     version: version.text,
@@ -44,7 +46,7 @@ export function mapQuestion(
 ): { id: string; digest?: string } {
   const find = (name: string, field: DigestField): Found => {
     const found = firstOf([field], event);
-    demand(found, lackOf(name, [field]));
+    demand(found, describeMissing(name, [field]));
     return found;
   };
   const id = validate(ReleaseId, find('release', fields.release).text, "the event's release ID");
@@ -53,12 +55,12 @@ export function mapQuestion(
 
 /** Refuses a path or pattern that could never be used, when the suite is published rather than when an event comes. */
 export function checkField(field: DigestField, what: string): void {
-  const template = templateOf(field);
+  const { template, pattern } = lookupOf(field);
   const stray = /^\$|[{}]/.test(template.replace(PLACEHOLDER, '_'));
   demand(!stray, `${what}: write each path in double braces, as {{$.a.b}}`);
   try {
     for (const [, path = ''] of template.matchAll(PLACEHOLDER)) compile(path);
-    if (typeof field !== 'string' && 'match' in field) RE2JS.compile(field.match);
+    if (pattern !== undefined) RE2JS.compile(pattern);
   } catch (error) {
     throw new Problem('invalid', `${what}: ${messageOf(error)}`);
   }
@@ -66,14 +68,29 @@ export function checkField(field: DigestField, what: string): void {
 
 interface Found {
   text: string;
-  isReference: boolean;
+  isReference?: boolean;
 }
 
-function firstOf(fields: DigestField[], event: unknown): Found | undefined {
-  for (const field of fields) {
-    const filled = fill(templateOf(field), event);
-    const text = filled && typeof field !== 'string' && 'match' in field ? excerpt(filled, field.match) : filled;
-    if (text) return { text, isReference: typeof field !== 'string' && 'hash_of' in field };
+/** Any form of a `Place` in one shape. */
+interface Lookup {
+  template: string;
+  pattern?: string;
+  inWords?: string;
+  /** The text names the candidate, and its hash serves as the digest. */
+  isReference?: boolean;
+}
+
+function lookupOf(place: Place): Lookup {
+  if (typeof place === 'string') return { template: place };
+  if ('hash_of' in place) return { template: place.hash_of, isReference: true };
+  return { template: place.from, pattern: place.match, inWords: 'inWords' in place ? place.inWords : undefined };
+}
+
+function firstOf(places: Place[], event: unknown): Found | undefined {
+  for (const { template, pattern, isReference } of places.map(lookupOf)) {
+    const filled = fill(template, event);
+    const text = filled && pattern !== undefined ? excerpt(filled, pattern) : filled;
+    if (text) return { text, isReference };
   }
   return undefined;
 }
@@ -84,7 +101,7 @@ function fill(template: string, event: unknown): string | undefined {
     const values = findAll(path, event).filter((value) => value !== null && value !== '');
     const usable = values.every((value) => typeof value === 'string' || Number.isSafeInteger(value));
     demand(usable, `the value at ${path} is neither text nor a whole number`);
-    const value = theOne(values.map(String), path);
+    const value = onlyValue(values.map(String), path);
     complete &&= value !== undefined;
     return value ?? '';
   });
@@ -95,11 +112,11 @@ function excerpt(text: string, pattern: string): string | undefined {
   const matcher = RE2JS.compile(pattern, RE2JS.MULTILINE).matcher(text.replaceAll('\r\n', '\n'));
   const values: string[] = [];
   while (matcher.find()) values.push(matcher.group(Math.min(1, matcher.groupCount())) ?? '');
-  return theOne(values, `the pattern ${pattern}`);
+  return onlyValue(values, `the pattern ${pattern}`);
 }
 
-/** A release is bound to its candidate for good, so nothing is guessed. */
-function theOne(values: string[], where: string): string | undefined {
+/** A release is bound to its candidate for good, so differing values are refused and none is guessed. */
+function onlyValue(values: string[], where: string): string | undefined {
   const distinct = new Set(values).size;
   demand(distinct <= 1, `the event has ${distinct} different values for ${where}`);
   return values[0];
@@ -115,17 +132,13 @@ function tagged(text: string, what: string): string {
   return validate(TaggedDigest, spelled, `the event's ${what}`);
 }
 
-function templateOf(field: DigestField): string {
-  if (typeof field === 'string') return field;
-  return 'from' in field ? field.from : field.hash_of;
-}
-
-function lackOf(name: string, fields: Place[]): string {
-  const worded = fields.find((field) => typeof field !== 'string' && 'inWords' in field);
-  if (worded) return `the event gives no ${name} (add ${worded.inWords})`;
-  const places = fields.map((field) =>
-    typeof field !== 'string' && 'match' in field ? `${field.match} in ${field.from}` : templateOf(field),
+function describeMissing(name: string, places: Place[]): string {
+  const lookups = places.map(lookupOf);
+  const inWords = lookups.find((lookup) => lookup.inWords)?.inWords;
+  if (inWords) return `the event gives no ${name} (add ${inWords})`;
+  const tried = lookups.map(({ template, pattern }) =>
+    pattern === undefined ? template : `${pattern} in ${template}`,
   );
-  const where = places.length > 0 ? `nothing at ${places.join(' or ')}` : `set the source's ${name} in the suite`;
+  const where = tried.length > 0 ? `nothing at ${tried.join(' or ')}` : `set the source's ${name} in the suite`;
   return `the event gives no ${name} (${where})`;
 }

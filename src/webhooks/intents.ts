@@ -5,8 +5,8 @@ import { demand, isPermanent, type ProblemCode } from '../problem.ts';
 import { toText } from '../text/utf8.ts';
 import { type FieldMapping, mapEvent, type Submission } from './fields.ts';
 import { type Review, reviewOf } from './protection.ts';
-import { type Occurrence, occurrencesIn, PROTECTION_EVENT } from './senders.ts';
-import type { Arrival } from './signatures.ts';
+import { eventsIn, PROTECTION_EVENT, type SenderEvent } from './senders.ts';
+import type { WebhookRequest } from './signatures.ts';
 
 /** What an authentic event asks of the project. */
 export type Intent = { event: string } & (
@@ -16,23 +16,23 @@ export type Intent = { event: string } & (
   | { to: 'refuse'; message: string; problem: ProblemCode }
 );
 
-const REMARKS = new Map([
+const IGNORED_BECAUSE = new Map([
   ['ping', 'the secret is right'],
   [PROTECTION_EVENT, 'the source has no `protection` in the suite, so GitHub gets no answer'],
 ]);
 
-export function intentsOf(source: Source, suite: Suite, arrival: Arrival): Intent[] {
+export function intentsOf(source: Source, suite: Suite, request: WebhookRequest): Intent[] {
   return orRefusal('unreadable', () =>
-    occurrencesIn(source, bodyOf(arrival), arrival).flatMap((occurrence) =>
-      orRefusal(occurrence.event, () => [intentOf(occurrence, source, suite)]),
+    eventsIn(source, bodyOf(request), request).flatMap((sent) =>
+      orRefusal(sent.event, () => [intentOf(sent, source, suite)]),
     ),
   );
 }
 
-function intentOf({ event, origin, root, defaults }: Occurrence, source: Source, suite: Suite): Intent {
+function intentOf({ event, origin, root, defaults }: SenderEvent, source: Source, suite: Suite): Intent {
   const protection = source.kind === 'github' && event === PROTECTION_EVENT && source.protection;
   if (!defaults && !protection) {
-    return { event, to: 'ignore', message: REMARKS.get(event) ?? 'this event starts nothing' };
+    return { event, to: 'ignore', message: IGNORED_BECAUSE.get(event) ?? 'this event starts nothing' };
   }
 
   const own = source.kind === 'standard' ? suite.project : source.repository;
@@ -60,7 +60,7 @@ function mappingOf(source: Source, defaults: FieldMapping): FieldMapping {
 }
 
 /** GitHub's default is a form with one field. */
-function bodyOf({ bytes }: Arrival): unknown {
+function bodyOf({ bytes }: WebhookRequest): unknown {
   const text = toText(bytes, 'the body');
   return parseJson(text.startsWith('payload=') ? (new URLSearchParams(text).get('payload') ?? '') : text, 'the body');
 }

@@ -11,13 +11,13 @@ import { postJson } from './send.ts';
 
 const MAX_COMMENT = 1024;
 
-const Request = z.object({
+const ReviewRequest = z.object({
   environment: z.string().max(255),
   deployment_callback_url: z.string().max(1000),
   installation: z.object({ id: z.int().positive() }),
 });
 
-/** A deployment that GitHub holds until it hears from us. */
+/** A deployment that GitHub holds until Lockgate approves or rejects it. */
 export interface Review {
   callback: string;
   installation: number;
@@ -26,13 +26,17 @@ export interface Review {
   question: { id: string; digest?: string } | { fault: string };
 }
 
-export interface Ruling {
+export interface ReviewDecision {
   state: 'approved' | 'rejected';
   comment: string;
 }
 
 export function reviewOf(event: unknown, protection: Protection, repository: string): Review {
-  const { environment, deployment_callback_url: callback, installation } = validate(Request, event, 'the request');
+  const {
+    environment,
+    deployment_callback_url: callback,
+    installation,
+  } = validate(ReviewRequest, event, 'the request');
   // The app's token is sent there.
   const runs = `${apiOf(protection)}/repos/${repository}/actions/runs/`.toLowerCase();
   const isOwn =
@@ -52,7 +56,7 @@ function questionOf(event: unknown, protection: Protection): Review['question'] 
 }
 
 /** Nothing while the release is pending. */
-export function rulingOn({ release, digest, state, reasons, next }: GateAnswer): Ruling | undefined {
+export function reviewDecisionOf({ release, digest, state, reasons, next }: GateAnswer): ReviewDecision | undefined {
   if (state === 'pending') return undefined;
   if (state === 'approved') return { state, comment: `${release} (${digest}) is approved` };
   return {
@@ -61,13 +65,13 @@ export function rulingOn({ release, digest, state, reasons, next }: GateAnswer):
   };
 }
 
-/** Signs in as the app's installation, and gives the function that hands GitHub a ruling. */
+/** Signs in as the app's installation, and returns a function that posts a decision to GitHub. */
 export async function signIn(
   review: Review,
   protection: Protection,
   bindings: object,
-): Promise<(ruling: Ruling) => Promise<unknown>> {
-  const as = (token: string): Record<string, string> => ({
+): Promise<(decision: ReviewDecision) => Promise<unknown>> {
+  const headersFor = (token: string): Record<string, string> => ({
     authorization: `Bearer ${token}`,
     accept: 'application/vnd.github+json',
   });
@@ -75,14 +79,14 @@ export async function signIn(
   const claims = { iss: String(protection.app_id), iat: now - 60, exp: now + 480 };
   const jwt = await sign(claims, appKeyOf(secretOf(bindings, protection.key), protection.key), 'RS256');
   const url = `${apiOf(protection)}/app/installations/${review.installation}/access_tokens`;
-  const granted = parseJson(await postJson(url, as(jwt), '{}', true), "GitHub's reply");
+  const granted = parseJson(await postJson(url, headersFor(jwt), '{}', true), "GitHub's reply");
   const { token } = validate(z.object({ token: z.string() }), granted, "GitHub's reply");
 
   return ({ state, comment }) => {
     // The comment is shown as Markdown, and a reason may quote a name that users chose.
     const quoted = `Lockgate: \`${comment.replace(/[`\s]+/g, ' ').slice(0, MAX_COMMENT - 12)}\``;
     const body = { environment_name: review.environment, state, comment: quoted };
-    return postJson(review.callback, as(token), JSON.stringify(body));
+    return postJson(review.callback, headersFor(token), JSON.stringify(body));
   };
 }
 

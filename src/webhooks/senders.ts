@@ -2,10 +2,10 @@ import * as z from 'zod';
 import type { Source } from '../../schemas/webhooks.ts';
 import { validate } from '../problem.ts';
 import type { FieldMapping, Place } from './fields.ts';
-import type { Arrival } from './signatures.ts';
+import type { WebhookRequest } from './signatures.ts';
 
-/** One thing that a sender says has happened. */
-export interface Occurrence {
+/** One event of a delivery, in the same shape for every sender. */
+export interface SenderEvent {
   event: string;
   /** The repository, model or project that it happened in. */
   origin?: string;
@@ -17,30 +17,29 @@ export interface Occurrence {
 
 export const PROTECTION_EVENT = 'deployment_protection_rule.requested';
 
-/** What a delivery's body says. A push to Hugging Face may bring several tags at once. */
-export function occurrencesIn(source: Source, body: unknown, { headers }: Arrival): Occurrence[] {
-  const read = <Shape extends z.ZodRawShape>(shape: Shape): z.output<z.ZodObject<Shape>> =>
-    validate(z.looseObject(shape), body, `the body is not a ${source.kind} event`) as z.output<z.ZodObject<Shape>>;
+/** The events in a delivery's body. A push to Hugging Face may bring several tags at once. */
+export function eventsIn(source: Source, body: unknown, { headers }: WebhookRequest): SenderEvent[] {
+  const read = <Body>(schema: z.ZodType<Body>): Body =>
+    validate(schema, body, `the body is not a ${source.kind} event`);
   switch (source.kind) {
     case 'standard':
-      return [standard(read(STANDARD), source.event)];
+      return [standard(read(StandardBody), source.event)];
     case 'github':
-      return [github(read(GITHUB), headers['x-github-event'] ?? 'unnamed', source)];
+      return [github(read(GitHubBody), headers['x-github-event'] ?? 'unnamed', source)];
     case 'gitlab':
-      return [gitlab(read(GITLAB))];
+      return [gitlab(read(GitLabBody))];
     case 'mlflow':
-      return [mlflow(read(MLFLOW))];
+      return [mlflow(read(MlflowBody))];
     case 'huggingface':
-      return huggingFace(read(HUGGING_FACE));
+      return huggingFace(read(HuggingFaceBody));
   }
 }
 
-type Body<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape>>;
 const Text = z.string();
 
-const STANDARD = { type: Text, data: z.looseObject({ project: Text.optional() }).optional() };
+const StandardBody = z.looseObject({ type: Text, data: z.looseObject({ project: Text.optional() }).optional() });
 
-function standard(root: Body<typeof STANDARD>, starting: string): Occurrence {
+function standard(root: z.output<typeof StandardBody>, starting: string): SenderEvent {
   const defaults = {
     release: ['{{$.data.release}}'],
     digest: ['{{$.data.digest}}'],
@@ -50,12 +49,12 @@ function standard(root: Body<typeof STANDARD>, starting: string): Occurrence {
   return { event: root.type, origin: root.data?.project, root, ...(root.type === starting && { defaults }) };
 }
 
-const GITHUB = {
+const GitHubBody = z.looseObject({
   action: Text.optional(),
   repository: z.looseObject({ full_name: Text }).optional(),
   release: z.looseObject({}).optional(),
   deployment: z.looseObject({ environment: Text.optional(), payload: z.unknown().optional() }).nullish(),
-};
+});
 
 const GITHUB_DEPLOYMENT: FieldMapping = {
   release: ['{{$.deployment.payload.release}}', '{{$.deployment.ref}}'],
@@ -65,27 +64,29 @@ const GITHUB_DEPLOYMENT: FieldMapping = {
 };
 
 /** The event's name is not signed, so the body must have that event's shape too. */
-function github(root: Body<typeof GITHUB>, name: string, source: Extract<Source, { kind: 'github' }>): Occurrence {
+function github(
+  root: z.output<typeof GitHubBody>,
+  name: string,
+  source: Extract<Source, { kind: 'github' }>,
+): SenderEvent {
   const { action, repository, release, deployment } = root;
-  const occurrence = { event: action ? `${name}.${action}` : name, origin: repository?.full_name, root };
-  if (name !== source.event) return occurrence;
+  const sent = { event: action ? `${name}.${action}` : name, origin: repository?.full_name, root };
+  if (name !== source.event) return sent;
   // One publication fires several actions, and only this one is among them every time.
-  if (occurrence.event === 'release.published' && release) {
-    return { ...occurrence, defaults: fromNotes('{{$.release.tag_name}}', '{{$.release.body}}') };
+  if (sent.event === 'release.published' && release) {
+    return { ...sent, defaults: fromNotes('{{$.release.tag_name}}', '{{$.release.body}}') };
   }
-  const here = deployment && deployment.environment === (source.environment ?? deployment.environment);
-  return occurrence.event === 'deployment.created' && here
-    ? { ...occurrence, defaults: GITHUB_DEPLOYMENT }
-    : occurrence;
+  const inEnvironment = deployment && deployment.environment === (source.environment ?? deployment.environment);
+  return sent.event === 'deployment.created' && inEnvironment ? { ...sent, defaults: GITHUB_DEPLOYMENT } : sent;
 }
 
-const GITLAB = {
+const GitLabBody = z.looseObject({
   object_kind: Text,
   action: Text.optional(),
   project: z.looseObject({ path_with_namespace: Text }).optional(),
-};
+});
 
-function gitlab(root: Body<typeof GITLAB>): Occurrence {
+function gitlab(root: z.output<typeof GitLabBody>): SenderEvent {
   const event = root.action ? `${root.object_kind}.${root.action}` : root.object_kind;
   const defaults = event === 'release.create' ? fromNotes('{{$.tag}}', '{{$.description}}') : undefined;
   return { event, origin: root.project?.path_with_namespace, root, defaults };
@@ -101,9 +102,9 @@ function fromNotes(tag: string, notes: string): FieldMapping {
   return { release: [tag], digest: [line('digest')], version: [tag], sandbox_image: [line('sandbox.image')] };
 }
 
-const MLFLOW = { entity: Text, action: Text, data: z.looseObject({ name: Text.optional() }) };
+const MlflowBody = z.looseObject({ entity: Text, action: Text, data: z.looseObject({ name: Text.optional() }) });
 
-function mlflow(root: Body<typeof MLFLOW>): Occurrence {
+function mlflow(root: z.output<typeof MlflowBody>): SenderEvent {
   const event = `${root.entity}.${root.action}`;
   const defaults = {
     release: ['{{$.data.name}}/{{$.data.version}}'],
@@ -114,16 +115,16 @@ function mlflow(root: Body<typeof MLFLOW>): Occurrence {
   return { event, origin: root.data.name, root, ...(event === 'model_version.created' && { defaults }) };
 }
 
-const HUGGING_FACE = {
+const HuggingFaceBody = z.looseObject({
   event: z.looseObject({ scope: Text, action: Text }),
   repo: z.looseObject({ type: Text, name: Text }),
   updatedRefs: z
     .array(z.looseObject({ ref: Text, newSha: Text.nullish() }))
     .max(100)
     .optional(),
-};
+});
 
-function huggingFace(body: Body<typeof HUGGING_FACE>): Occurrence[] {
+function huggingFace(body: z.output<typeof HuggingFaceBody>): SenderEvent[] {
   const { event, repo, updatedRefs = [] } = body;
   // A data set or a space may have the same name as a model.
   const origin = repo.type === 'model' ? repo.name : `${repo.type}s/${repo.name}`;

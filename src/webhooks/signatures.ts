@@ -6,20 +6,20 @@ import { toBytes } from '../text/utf8.ts';
 import { standardKey } from './secrets.ts';
 
 /** A request as it arrived. Header names are in lower case. */
-export interface Arrival {
+export interface WebhookRequest {
   headers: Record<string, string | undefined>;
   bytes: Uint8Array;
 }
 
 /** Throws unless the holder of the source's secret sent these very bytes. Returns the delivery's ID, if that is signed. */
-export function authenticate(source: Source, secret: string, arrival: Arrival): string | undefined {
-  const { headers, bytes } = arrival;
+export function authenticate(source: Source, secret: string, request: WebhookRequest): string | undefined {
+  const { headers, bytes } = request;
   switch (source.kind) {
     case 'github':
       // Octokit's verify() takes text, and decoding the body first would change what is checked.
-      return checkHeader(arrival, 'x-hub-signature-256', `sha256=${hmac(secret, bytes)}`);
+      return checkHeader(request, 'x-hub-signature-256', `sha256=${hmac(secret, bytes)}`);
     case 'huggingface':
-      return checkHeader(arrival, 'x-webhook-secret', secret);
+      return checkHeader(request, 'x-webhook-secret', secret);
     case 'mlflow':
       // The same scheme as Standard Webhooks under other names, but keyed by the secret's own bytes.
       return checkStandard(new Webhook(toBytes(secret), { format: 'raw' }), bytes, {
@@ -30,7 +30,7 @@ export function authenticate(source: Source, secret: string, arrival: Arrival): 
     default:
       // The secret chooses between GitLab's two schemes, so that a sender cannot pick the weaker.
       if (source.kind === 'gitlab' && !secret.startsWith('whsec_'))
-        return checkHeader(arrival, 'x-gitlab-token', secret);
+        return checkHeader(request, 'x-gitlab-token', secret);
       return checkStandard(standardKey(secret, source.secret), bytes, headers);
   }
 }
@@ -44,7 +44,7 @@ export function signedHeaders(key: Webhook, id: string, body: string, now: numbe
   };
 }
 
-function checkStandard(key: Webhook, bytes: Uint8Array, headers: Arrival['headers']): string | undefined {
+function checkStandard(key: Webhook, bytes: Uint8Array, headers: WebhookRequest['headers']): string | undefined {
   try {
     key.verify(bytes, headers as Record<string, string>, { jsonParse: false });
   } catch (error) {
@@ -53,7 +53,7 @@ function checkStandard(key: Webhook, bytes: Uint8Array, headers: Arrival['header
   return headers['webhook-id'];
 }
 
-function checkHeader({ headers }: Arrival, name: string, expected: string): undefined {
+function checkHeader({ headers }: WebhookRequest, name: string, expected: string): undefined {
   const given = headers[name];
   demand(given, `the header ${name} is missing; give the sender its secret`, 'unauthenticated');
   // Hashing first makes the lengths equal, so not even the secret's length shows in the timing.

@@ -5,7 +5,7 @@ import { timeOf } from '../../../src/time.ts';
 import { checkGranted } from '../../../src/webhooks/admission.ts';
 import type { Submission } from '../../../src/webhooks/fields.ts';
 import { type Intent, intentsOf } from '../../../src/webhooks/intents.ts';
-import type { Arrival } from '../../../src/webhooks/signatures.ts';
+import type { WebhookRequest } from '../../../src/webhooks/signatures.ts';
 import type { Env } from '../../env.ts';
 import { RetryQueue } from '../../stores/retry-queue.ts';
 import type { GateAnswers } from '../answers.ts';
@@ -51,7 +51,7 @@ export class Inbox {
   }
 
   /** For a delivery whose signature holds. `signedId` is its ID, where the signature covers that. */
-  receive(name: string, arrival: Arrival, signedId: string | undefined, now: number): Received {
+  receive(name: string, arrival: WebhookRequest, signedId: string | undefined, now: number): Received {
     const source = this.source(name);
     const body = sha256(arrival.bytes);
     const id = (signedId ?? arrival.headers['x-github-delivery'] ?? arrival.headers['idempotency-key'])?.slice(0, 200);

@@ -2,7 +2,7 @@ import { RpcTarget } from 'cloudflare:workers';
 import type { Notification } from '../../../schemas/notifications.ts';
 import type { GateAnswer } from '../../../schemas/release.ts';
 import type { Delivery, FlaggerHook, Source } from '../../../schemas/webhooks.ts';
-import type { Arrival } from '../../../src/webhooks/signatures.ts';
+import type { WebhookRequest } from '../../../src/webhooks/signatures.ts';
 import type { Services } from '../services.ts';
 import { answerFlagger } from './flagger.ts';
 import type { Received } from './inbox.ts';
@@ -22,7 +22,7 @@ export class Webhooks extends RpcTarget {
     return this.#services.inbox.source(name);
   }
 
-  receive(source: string, arrival: Arrival, signedId: string | undefined): Received {
+  receive(source: string, arrival: WebhookRequest, signedId: string | undefined): Received {
     this.#changed();
     return this.#services.inbox.receive(source, arrival, signedId, Date.now());
   }

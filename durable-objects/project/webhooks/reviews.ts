@@ -2,7 +2,7 @@ import type { Delivery, Protection } from '../../../schemas/webhooks.ts';
 import { demand, messageOf } from '../../../src/problem.ts';
 import { hasPassed, later } from '../../../src/time.ts';
 import { checkGranted } from '../../../src/webhooks/admission.ts';
-import { type Review, type Ruling, rulingOn, signIn } from '../../../src/webhooks/protection.ts';
+import { type Review, type ReviewDecision, reviewDecisionOf, signIn } from '../../../src/webhooks/protection.ts';
 import type { Env } from '../../env.ts';
 import { isLocal, rootKeyOf } from '../../settings.ts';
 import type { GateAnswers } from '../answers.ts';
@@ -56,11 +56,11 @@ export class Reviews {
     return undefined;
   }
 
-  #ruling({ question, at }: Task, { wait_for_release }: Protection): Ruling | undefined {
+  #ruling({ question, at }: Task, { wait_for_release }: Protection): ReviewDecision | undefined {
     if ('fault' in question) return { state: 'rejected', comment: question.fault };
     const now = Date.now();
     const release = this.ledger.releases.find(question.id);
-    const ruling = release && rulingOn(this.answers.gate(release.id, now, question.digest));
+    const ruling = release && reviewDecisionOf(this.answers.gate(release.id, now, question.digest));
     // The event that starts a release may arrive after the one that asks about it.
     if (ruling || !hasPassed(later(at, release ? GITHUB_WAITS : wait_for_release), now)) return ruling;
     return { state: 'rejected', comment: `the release ${question.id} is ${release ? 'still pending' : 'unknown'}` };
