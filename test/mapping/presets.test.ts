@@ -107,7 +107,7 @@ describe('probe', () => {
     ['--secret-header x-key=sk-live-1', '', /variable for x-key is not set/],
     ['--settings s.yaml', 'classifier: tie', /classifier: .*"tei"/],
     ['--settings s.yaml', 'classifier: {preset: tei, blok: 1}', /classifier: .*blok/],
-    ['--settings s.yaml', 'classifier: {request: "{{prompt}}", score: {at: risk[, block: 1}}', /s\.yaml: .*line 1/],
+    ['--settings s.yaml', 'classifier: {request: "{{prompt}}", score: {at: risk[, block: 1}}', /s\.yaml .*line 1/],
     ['--settings s.yaml', 'classifier: {request: "{{prompt}}", score: {at: $.a, block: 1}}', /classifier: version/],
   ])('refuses %s %s before any call', async (flags, settings, message) => {
     const { origin, bodies } = await serve(() => [200, {}]);
