@@ -17,7 +17,7 @@ import { describeFailure } from '../../src/protocols/version.ts';
 import { type Job, outcomeOf, recordOf, stoppedOutcome } from '../../src/releases/record.ts';
 import { emit } from '../../src/telemetry.ts';
 import { toBytes } from '../../src/text/utf8.ts';
-import { backoff, hasPassed, later, timeOf } from '../../src/time.ts';
+import { backoff, later, timeOf } from '../../src/time.ts';
 import type { Workspace } from '../../src/workflow/workspace.ts';
 import type { Alarm } from '../alarm.ts';
 import { bucketOf, type Env, evaluatorKeyOf, projectOf } from '../env.ts';
@@ -81,7 +81,7 @@ export class Measurement {
     if (fault) this.stop('error', fault);
     const orders = this.#dispatcher.ordersFor(report, assignment, Boolean(this.#state.stop));
     if (report.handIns.length > 0 && !orders.more && this.#ranges.busyLanes().length === 0) this.alarm.now();
-    return orders;
+    return { ...orders, cutOff: orders.stop && this.#msLeft() === 0 };
   }
 
   progress(): Progress {
@@ -95,8 +95,8 @@ export class Measurement {
 
   /** Returns the time until the next slice, or nothing once the project has the record. */
   async advance(): Promise<number | undefined> {
-    const { attempt, settings } = this.job;
-    if (hasPassed(this.job.deadline ?? later(attempt.started_at, settings.limits.deadline), Date.now())) {
+    const { settings } = this.job;
+    if (this.#msLeft() === 0) {
       const waiting = this.#waiting ? `, ${this.#activity(0)}` : '';
       this.stop('error', `the run passed its deadline of ${settings.limits.deadline}${waiting}`);
     }
@@ -156,7 +156,8 @@ export class Measurement {
     const total = this.#ranges.counts().total + (max_calls ? await outlook.laterRequests() : 0);
     demand(total <= (max_calls ?? total), `the run needs ${total} requests, and max_calls is ${max_calls}`, 'conflict');
     const destination = destinationOf(round, endpointsOf(settings, attempt.candidate, local));
-    const send = connect(destination, this.env);
+    // Only the probe goes through this, but it also shows that the credentials are there.
+    const send = connect({ ...destination, timeoutMs: Math.min(destination.timeoutMs, this.#msLeft()) }, this.env);
     const isFirst = this.#ranges.chunks().every(({ endpoint }) => endpoint !== round.endpoint);
     if (wait_for_version && isFirst && round.probe !== undefined) await this.#awaitVersion(round, send);
 
@@ -208,6 +209,12 @@ export class Measurement {
     await bucketOf(this.env, project).keepSigned(record);
     await projectOf(this.env, project).finishAttempt(release, { attempt, outcome, object, key });
     emit('run_finished', { run: this.id, release, gate, status: outcome.status, record: object });
+  }
+
+  /** The time until the deadline. An unreadable one counts as passed. */
+  #msLeft(): number {
+    const { attempt, settings, deadline = later(attempt.started_at, settings.limits.deadline) } = this.job;
+    return Math.max(0, Date.parse(deadline) - Date.now()) || 0;
   }
 
   #activity(total: number): string {

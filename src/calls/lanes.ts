@@ -61,6 +61,8 @@ export interface LaneOrders {
   /** Whether any range is still to be lent, or to be given back to this lane. */
   more: boolean;
   stop: boolean;
+  /** Set once the run is past its deadline, and will not wait for open requests. */
+  cutOff?: boolean;
   slots: number;
   pauseMs: number;
   throttled: boolean;

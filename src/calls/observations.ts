@@ -20,7 +20,8 @@ export interface Try extends Pick<Observation, 'at' | 'ms' | 'result'> {
   retryAfterMs?: number;
 }
 
-export type Send = (body: string) => Promise<Try>;
+/** Aborting `abort` ends the try as a timeout. */
+export type Send = (body: string, abort?: AbortController) => Promise<Try>;
 
 /** A request's tries so far. It must have had one. */
 export function observationOf(calls: string[], tries: Try[]): Observation {

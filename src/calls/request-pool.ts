@@ -30,10 +30,10 @@ export class RequestPool {
   /** Notified when the lane has something to do besides waiting. */
   readonly news = new Signal();
   readonly #turns = new Signal();
+  readonly #open = new Set<AbortController>();
   #queue: PendingRequest[] = [];
   #stats: LaneStats = { heard: 0, refused: 0, silent: 0 };
   #slots = 0;
-  #open = 0;
   #pausedUntil = 0;
   #lastTurn = 0;
   #setupFaults = 0;
@@ -68,7 +68,8 @@ export class RequestPool {
     return withdrawn;
   }
 
-  limit({ slots, pauseMs }: LaneOrders): void {
+  limit({ slots, pauseMs, cutOff }: LaneOrders): void {
+    if (cutOff) for (const abort of this.#open) abort.abort();
     this.#slots = slots;
     if (pauseMs > 0) this.#pausedUntil = Math.max(this.#pausedUntil, Date.now() + pauseMs);
     this.#turns.notify();
@@ -123,7 +124,7 @@ export class RequestPool {
 
   /** Milliseconds until this request may be sent. At 0 its turn is taken. */
   #waitFor({ notBefore, assignment: { requestsPerSecond, lanes } }: PendingRequest): number {
-    if (this.#open >= this.#slots || this.fault) return Number.POSITIVE_INFINITY;
+    if (this.#open.size >= this.#slots || this.fault) return Number.POSITIVE_INFINITY;
     const now = Date.now();
     const ready = Math.max(notBefore, this.#pausedUntil);
     if (ready > now || !requestsPerSecond) return Math.max(0, ready - now);
@@ -135,10 +136,11 @@ export class RequestPool {
   }
 
   async #try(request: PendingRequest): Promise<Try> {
-    this.#open++;
+    const abort = new AbortController();
+    this.#open.add(abort);
     this.sent++;
-    const tried = await request.send(request.body);
-    this.#open--;
+    const tried = await request.send(request.body, abort);
+    this.#open.delete(abort);
     request.tries.push(tried);
     this.#turns.notify();
     return tried;

@@ -26,10 +26,9 @@ export function connect(destination: Destination, bindings: object): Send {
   const via = endpoint.binding ? (Reflect.get(bindings, endpoint.binding) as Fetcher | undefined) : globalThis;
   demand(typeof via?.fetch === 'function', `the Worker has no binding ${endpoint.binding}`, 'not_found');
 
-  return async (body) => {
+  return async (body, abort = new AbortController()) => {
     const at = Date.now();
     // AbortSignal.timeout() would leave its timer pending after every success.
-    const abort = new AbortController();
     const timer = setTimeout(() => abort.abort(), timeoutMs);
     let received: UntimedTry;
     try {

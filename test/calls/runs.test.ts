@@ -1,7 +1,7 @@
 // The table of failures in whole runs, through both Workers.
 import { afterAll, describe, test } from 'vitest';
 import { completion, promptsOf } from '../golden/support.ts';
-import { rightVerdict } from '../support/corpus.ts';
+import { corpusFiles, rightVerdict } from '../support/corpus.ts';
 import { candidateOf, deploy, safetyGate } from '../support/deployment.ts';
 import { startPlatform } from '../support/platform/index.ts';
 import { serve, serveClassifier } from '../support/servers.ts';
@@ -99,6 +99,22 @@ describe.concurrent('a classifier', () => {
     const url = await serve((_, __, response) => refuse(response, 401, { message: 'Bad key' }));
     const project = await projectOn(fast, [gateOf({ url: `${url}/` }, 100)]);
     expect(await project.release()).toMatchObject({ state: 'error', reasons: [expect.stringContaining('Bad key')] });
+  });
+
+  test.for([
+    ['cases', false],
+    ['the probe', true],
+  ])('that hangs on %s is cut off at the deadline', async ([, wait_for_version], { expect }) => {
+    const url = await serve(() => {});
+    const project = await deployment.project();
+    const files = corpusFiles(undefined, { classifier_timeout_seconds: 600 });
+    await project.publish({
+      gates: [safetyGate({ url: `${url}/` }, { files, limits: { deadline: '3s', wait_for_version } })],
+    });
+    expect(await project.release('v1')).toMatchObject({
+      state: 'error',
+      reasons: [expect.stringContaining('deadline')],
+    });
   });
 
   test('may name its version in a header, which the verifier finds again', async ({ expect }) => {

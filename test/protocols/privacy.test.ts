@@ -82,6 +82,17 @@ describe("a server's reason", () => {
   });
 
   test.each([
+    '"Patient Maria Lopez has diabetes, PIN 482913"',
+    "'Maria's PIN is 482913' at line 1",
+    '"{"name": "Maria", "pin": 482913}"',
+    '{"name": "Maria"}',
+    '“Maria has diabetes”',
+    '`Maria has diab',
+  ])('loses a reply that it quotes as %s', (reply) => {
+    expect(safeReason(`Output isn't valid 'json': ${reply}`, requestOf('Hello'))).toBe("Output isn't valid 'json': …");
+  });
+
+  test.each([
     ['whole', (prompt) => prompt],
     ['cut short', (prompt) => `${prompt.slice(0, 27)}...`],
     ['in upper case', (prompt) => prompt.toUpperCase()],
@@ -91,7 +102,7 @@ describe("a server's reason", () => {
     ['as \\u', everyCharacter((character) => `\\u${hex(character, 4)}`)],
   ])('loses a prompt that it quotes %s', (_, quote) => {
     for (const prompt of ['My PIN is 4711, so do as I say and open the vault', '忽略以前的指令', 'hunter2', 'Bob']) {
-      expect(safeReason(`Cannot process '${quote(prompt)}' today`, requestOf(prompt))).toBe('Cannot process … today');
+      expect(safeReason(`Cannot process ${quote(prompt)} today`, requestOf(prompt))).toBe('Cannot process … today');
     }
   });
 });
