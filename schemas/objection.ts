@@ -14,6 +14,7 @@ export const Remedy = z.enum([
   'new_version',
   'renew_suite',
   'renew_trust',
+  'first_baseline',
   'list_baselines',
 ]);
 export type Remedy = z.infer<typeof Remedy>;
@@ -35,6 +36,7 @@ export const Objection = z.strictObject({
       'later_push',
       'later_fresh_start',
       'failed_elsewhere',
+      'failed_in_production',
       'unscored_elsewhere',
       'unjudged_push',
       'comparison_changed',

@@ -43,9 +43,10 @@ export const Outcome = z.strictObject({
     .optional()
     .describe('Whether the report shows a fault that no further answers would mend.'),
   proven_by: z
-    .array(z.enum(['limit', 'comparison']))
+    .array(z.enum(['limit', 'promoted', 'anchor']))
     .optional()
-    .describe('What shows it.'),
+    .describe('What shows it: a limit of the gate, or one of its comparisons.'),
+  failed_critical: z.literal(true).optional().describe('A sampling got an answer that fails a critical assertion.'),
   complete: z.boolean().describe('Whether everything that was asked for has an answer.'),
 });
 export type Outcome = z.infer<typeof Outcome>;

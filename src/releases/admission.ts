@@ -40,7 +40,7 @@ function revokedInputs({ name: gate, files, anchor }: GateSettings, trust: Trust
   return Object.entries({ ...files, anchor }).flatMap(([name, digest = '']): Objection[] => {
     const revocation = revocationOf(trust, 'object', digest);
     const reason = `the ${name} of the gate ${gate} cannot be used: ${revocation}`;
-    return revocation ? [{ state: 'revoked', reason, subjects: [name], remedy: 'publish' }] : [];
+    return revocation ? [{ state: 'revoked', gate, reason, subjects: [name], remedy: 'publish' }] : [];
   });
 }
 

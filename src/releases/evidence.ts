@@ -38,6 +38,8 @@ export interface Evidence {
 
 export interface Counted {
   evidence: Evidence[];
+  /** No release takes their answers in, since they were not the candidate endpoint's. */
+  failedSamplings: PastAttempt[];
   /** Those that have set other evidence aside. */
   freshStarts: EntryOf<'exception'>[];
 }
@@ -49,30 +51,28 @@ export interface Counted {
 export function countedAt(situation: Situation): Counted {
   const { history, gate, target, candidate, trust } = situation;
   const { settings } = gate;
-  if (!applies(settings)) return { evidence: [], freshStarts: [] };
+  if (!applies(settings)) return { evidence: [], failedSamplings: [], freshStarts: [] };
 
   const isOwn = ownedBy(situation);
   const ofKind = history.attempts.filter(({ kind }) => kind === settings.kind);
   const attempts = ofKind.filter(isOwn);
   const pushes = gateFor(settings.kind).awaitsPush ? history.pushes.filter(isOwn) : [];
-  const names = new Set([settings.name, ...[...attempts, ...pushes].map((entry) => entry.gate)]);
+  const samplings = history.failedSamplings.filter((each) => each.kind === settings.kind && isOwn(each));
+  const names = new Set([settings.name, ...[...attempts, ...samplings, ...pushes].map((entry) => entry.gate)]);
   const freshStarts = history.exceptions.filter((entry) => isFreshStart(entry, names, attempts, situation));
   const throughs = freshStarts.map(({ exception }) => (exception.kind === 'fresh_start' ? exception.through : 0));
   const setAside = Math.max(history.pruned?.seq ?? 0, ...throughs);
 
-  // Gates that ask the same target share its answers.
-  const answers = ofKind
-    .filter((attempt) => isAnswered(attempt) && (isOwn(attempt) || attempt.target === target))
-    .filter(({ record }) => !distrustOf(trust, 'evaluator', record?.key ?? ''))
-    .map((entry) => {
-      const { object, outcome } = entry.record as EntryOf<'record'>;
-      const there = attempts.filter((each) => each.seq >= entry.seq && each.target === entry.target);
-      return follow(
-        { entry, object, since: outcome.observed_since as string, inherited: entry.target === target },
-        there,
-        situation,
-      );
-    });
+  const follows = (entry: PastAttempt, there: PastAttempt[]): Evidence[] => {
+    const { object, key, outcome } = entry.record as EntryOf<'record'>;
+    const found = { entry, object, since: outcome.observed_since as string, inherited: entry.target === target };
+    return distrustOf(trust, 'evaluator', key) ? [] : follow(found, there, situation);
+  };
+  const answers = ofKind.filter(isAnswered).map((entry) => {
+    const there = attempts.filter((each) => each.seq >= entry.seq && each.target === entry.target);
+    // Gates that ask the same target share its answers.
+    return there.length > 0 || entry.target === target ? follows(entry, there) : [];
+  });
   const pushed = pushes
     .filter(({ key }) => !distrustOf(trust, 'sandbox', key))
     .map((entry) => {
@@ -80,7 +80,11 @@ export function countedAt(situation: Situation): Counted {
       const there = attempts.filter((each) => each.seq > seq && each.candidate.sandbox_image === image);
       return follow({ entry, object, since, inherited: image === candidate.sandbox_image }, there, situation);
     });
-  return { evidence: [...answers, ...pushed].flat().filter(({ entry }) => entry.seq > setAside), freshStarts };
+  return {
+    evidence: [...answers, ...pushed].flat().filter(({ entry }) => entry.seq > setAside),
+    failedSamplings: samplings.filter((entry) => entry.seq > setAside && follows(entry, []).length > 0),
+    freshStarts,
+  };
 }
 
 /** A gate takes over what was gathered under a name that is gone, unless the two stood side by side then. */

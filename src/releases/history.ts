@@ -10,6 +10,8 @@ export interface History {
   evaluations: PastEvaluation[];
   /** Those of releases. */
   attempts: PastAttempt[];
+  /** The attempts of samplings in which the digest, in production, failed a critical assertion. */
+  failedSamplings: PastAttempt[];
   pushes: EntryOf<'push'>[];
   exceptions: EntryOf<'exception'>[];
   /** By release ID, its last promotion. */
@@ -42,7 +44,7 @@ export interface PastPromotion extends EntryOf<'promotion'> {
 
 /** Needs neither a clock nor a trust file, and passes over entries that do not concern the digest. */
 export function foldHistory(entries: Iterable<Entry>, digest: string): History {
-  const lists = { evaluations: [], attempts: [], pushes: [], exceptions: [] };
+  const lists = { evaluations: [], attempts: [], failedSamplings: [], pushes: [], exceptions: [] };
   const history: History = { digest, ...lists, promotions: new Map() };
   for (const entry of entries) {
     if (entry.type === 'promotion' || entry.type === 'sighting') followProduction(history, entry);
@@ -73,7 +75,9 @@ function addEntry(history: History, entry: Entry): void {
     case 'record': {
       const attempt = findAttempt(history, entry.attempt);
       // Were a second record ever logged for an attempt, the first would stand.
-      if (attempt) attempt.record ??= entry;
+      if (!attempt || attempt.record) return;
+      attempt.record = entry;
+      if (entry.outcome.failed_critical) history.failedSamplings.push(attempt);
       return;
     }
     case 'evaluated':

@@ -108,7 +108,7 @@ function onlyComparisonChanged(
   const regression = attempts.findLast(({ record, inputs: was, against }) => {
     // The first algorithm did not say what proved a failure.
     const { proven_bad, proven_by } = record?.outcome ?? {};
-    const regressed = proven_by?.includes('comparison') ?? proven_bad;
+    const regressed = proven_by?.includes('promoted') ?? proven_bad;
     const stands = regressed && !(against && isWithdrawn(against, trust));
     return stands && sameSettings(was, inputs) && was.comparisons !== inputs.comparisons;
   });

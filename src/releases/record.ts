@@ -38,10 +38,11 @@ export function recordOf(
 
 export function outcomeOf({ report, reportDigest, complete, oldest }: Evaluation): Outcome {
   const proven = report.findings.filter(({ certainty }) => certainty === 'proven_bad');
-  const causes = new Set(proven.map(({ against }) => (against ? ('comparison' as const) : ('limit' as const))));
+  const causes = new Set(proven.map(({ against }) => against ?? ('limit' as const)));
   return {
     status: report.status,
     ...(proven.length > 0 && { proven_bad: true, proven_by: [...causes].sort() }),
+    failed_critical: report.failed_critical,
     report: reportDigest,
     observed_since: observedSince(oldest.own),
     complete,

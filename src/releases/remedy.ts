@@ -1,9 +1,12 @@
 import type { Objection, Remedy } from '../../schemas/objection.ts';
 import type { Finding } from '../../schemas/report.ts';
+import { revocationOf } from '../evidence/trust.ts';
+import { gateFor } from '../gates/index.ts';
 import { isPermanent } from '../problem.ts';
 import { hasPassed, later } from '../time.ts';
 import { checkCandidate, checkCredentials, suiteObjections } from './admission.ts';
 import type { Facts } from './answer.ts';
+import { baselineIn } from './comparisons.ts';
 import { changedGates, type StoredDecision } from './decision.ts';
 import type { PastEvaluation } from './history.ts';
 import { lacksPush, type Plan, type PlanRequest, planAttempt } from './plan.ts';
@@ -47,7 +50,7 @@ export function wayOut(
   if (!decision) return gravest;
   const { history, suite, trust, now } = facts;
   const obstacle = suiteObjections(suite, trust, now)[0] ?? unfitCandidate(own, facts);
-  if (obstacle) return obstacle;
+  if (obstacle) return aboutBaselines(obstacle, facts);
 
   const { release, purpose, candidate } = own;
   const request = { history, context: facts.context(), release, purpose, candidate, suite: suite.body, trust, now };
@@ -58,7 +61,22 @@ export function wayOut(
   const holds = isOwn && blocked && !wouldDiffer(blocked.plan, blocked.gate, own, decision, facts);
   if (holds && gravest.remedy === 'new_candidate') return gravest;
   const [hindrance] = retries.flatMap(({ gate, plan }) => hindranceOf(plan, { ...request, gate }) ?? []);
-  return hindrance ?? (holds ? gravest : { ...gravest, remedy: 'retry' });
+  return hindrance ?? (holds ? aboutBaselines(gravest, facts) : { ...gravest, remedy: 'retry' });
+}
+
+/** A capture must be told what production runs until the log says it, and only a sound baseline can be the next anchor. */
+function aboutBaselines(objection: Objection, facts: Facts): Objection {
+  const { gate = '', state, subjects, remedy } = objection;
+  const { settings } = facts.suite.gates.find((each) => each.settings.name === gate) ?? {};
+  if (!settings || gateFor(settings.kind).comparedWith !== 'baseline') return objection;
+  const context = facts.context();
+  const baseline = baselineIn(context, gate);
+  if (remedy === 'capture_baseline' && !baseline && !context.some(({ type }) => type === 'promotion')) {
+    return { ...objection, remedy: 'first_baseline' };
+  }
+  if (state !== 'revoked' || subjects?.[0] !== 'anchor') return objection;
+  const isSound = baseline && !revocationOf(facts.trust, 'object', baseline.record);
+  return { ...objection, remedy: isSound ? 'approve_baseline' : 'capture_baseline' };
 }
 
 /** What would keep a retry from being approved at a gate, however well it did. */
@@ -82,10 +100,10 @@ function wouldDiffer(
 ): boolean {
   const attempt = own.attempts.find((each) => each.gate === gate.settings.name);
   if (!attempt || changedGates(decision, [gate]).length > 0) return true;
-  const limitBroken = attempt.record?.outcome.proven_by?.includes('limit');
+  const failsAnyway = attempt.record?.outcome.proven_by?.some((cause) => cause !== 'promoted');
   const isNews = (name: string, seq: number): boolean => name === attempt.gate && seq > attempt.seq;
   return (
-    (terms.inputs.comparisons !== attempt.inputs.comparisons && !limitBroken) ||
+    (terms.inputs.comparisons !== attempt.inputs.comparisons && !failsAnyway) ||
     history.pushes.some((push) => isNews(push.gate, push.seq) && push.sandbox_image === own.candidate.sandbox_image) ||
     history.exceptions.some(({ exception, seq }) => isNews(exception.gate, seq))
   );

@@ -58,11 +58,18 @@ function hadEvidence({ seq, target, pushes }: PastAttempt, { attempts }: History
  * Evidence that counts at a gate, and that this candidate's run cannot take in, must have passed by itself. Otherwise
  * another version, endpoint, image or form of request would be a way to ask the same weights again.
  */
-export function uncleared(situation: Situation, { evidence } = countedAt(situation)): Objection[] {
-  const found = evidence.flatMap((each) => objectionOf(each, situation) ?? []);
+export function uncleared(situation: Situation, { evidence, failedSamplings } = countedAt(situation)): Objection[] {
+  const found = [
+    ...failedSamplings.map(failedInProduction),
+    ...evidence.flatMap((each) => objectionOf(each, situation) ?? []),
+  ];
   // A fresh start clears them all, so it is named first.
   const worst = found.find(({ remedy }) => remedy === 'fresh_start') ?? found[0];
   return worst ? [{ ...worst, gate: situation.gate.settings.name }] : [];
+}
+
+function failedInProduction({ release }: PastAttempt): Objection {
+  return { state: 'failed', code: 'failed_in_production', release, remedy: 'fresh_start' };
 }
 
 function objectionOf(evidence: Evidence, { gate, trust }: Situation): Objection | undefined {
@@ -106,14 +113,15 @@ export function outOfAttempts(attempts: PastAttempt[], limit: number): Objection
 
 /**
  * What shipped stays approved whatever newer suites and releases say. Only a failure at the very gates and comparisons
- * that it passed ends that; a limit of the gate's own that is proven broken is one under any comparison.
+ * that it passed ends that. A broken limit, or a loss against the anchor, is one whatever has been promoted.
  */
-export function hasFailedSince(shipped: PastEvaluation, { attempts }: History): boolean {
+export function hasFailedSince(shipped: PastEvaluation, { attempts, failedSamplings }: History): boolean {
+  const failures = [...attempts.filter(hasFailed), ...failedSamplings];
   return shipped.attempts.some((own) =>
-    attempts.some((attempt) => {
+    failures.some((attempt) => {
       const { seq = 0, outcome } = attempt.record ?? {};
-      if (attempt === own || seq < own.seq || !hasFailed(attempt)) return false;
-      const onlyRegressed = outcome?.proven_by?.every((cause) => cause === 'comparison');
+      if (attempt === own || seq < own.seq) return false;
+      const onlyRegressed = outcome?.proven_by?.every((cause) => cause === 'promoted');
       const sameComparisons = attempt.inputs.comparisons === own.inputs.comparisons;
       return sameSettings(attempt.inputs, own.inputs) && (sameComparisons || !onlyRegressed);
     }),

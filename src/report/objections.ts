@@ -27,6 +27,8 @@ const SENTENCES: Record<Code, (objection: Known) => string> = {
   later_fresh_start: ({ at }) => `a fresh start set its evidence aside at ${at}`,
   failed_elsewhere: ({ release, remedy }) =>
     `this digest did not pass as the release ${release}, with another version, endpoint, image or request; ${orFreshStart(remedy, 'retry that release first')}`,
+  failed_in_production: ({ release }) =>
+    `this digest failed a critical assertion when production was sampled, as ${release}; ${FRESH_START}`,
   unscored_elsewhere: ({ release, remedy }) =>
     `this digest's evidence as the release ${release} has not been scored under this suite; ${orFreshStart(remedy, 'retry that release first')}`,
   unjudged_push: ({ subjects: [image], remedy }) =>

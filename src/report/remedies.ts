@@ -36,6 +36,10 @@ const STEPS: Record<Remedy, (subject: Subject) => Step> = {
   publish: () => [`${POLICY}, after mending or replacing what is named; then retry`, 'publish'],
   more_cases: () => [`${POLICY}, with more cases or samples; then retry`, 'publish'],
   capture_baseline: ({ gate }) => ['a token with the publish scope; then retry', 'baseline', 'capture', '--gate', gate],
+  first_baseline: ({ gate }) => [
+    'a token with the publish scope, naming what production runs; then retry',
+    ...['baseline', 'capture', '--gate', gate, '--version', 'VERSION', '--digest', 'DIGEST'],
+  ],
   approve_baseline: ({ gate }) => [`${POLICY}; then retry`, 'baseline', 'approve', '--gate', gate],
   list_baselines: () => ['a token with the read scope', 'baseline', 'list'],
   renew_suite: () => [POLICY, 'renew', 'suite'],

@@ -61,7 +61,8 @@ async function readStored(digest: Digest, { objects }: Replayer): Promise<Report
 }
 
 function differingField(signed: Outcome, replayed: Outcome, algorithm: number): string | undefined {
-  const fields = ['status', 'complete', 'observed_since', 'proven_bad', ...(algorithm > 1 ? ['proven_by'] : [])];
+  const newer = algorithm > 1 ? ['proven_by', 'failed_critical'] : [];
+  const fields = ['status', 'complete', 'observed_since', 'proven_bad', ...newer];
   return fields.find((field) => String(Reflect.get(signed, field)) !== String(Reflect.get(replayed, field)));
 }
 

@@ -77,7 +77,7 @@ test('a user captures, approves, releases, lists and compares', async () => {
   expect(await run('publish')).toMatchObject({ exit: 0 });
 
   expect(await run('release', 'v2', ...flagsOf('v2'), '--wait')).toMatchObject(
-    says(2, 'Next: lockgate baseline capture --gate chat'),
+    says(2, 'Next: lockgate baseline capture --gate chat --version VERSION --digest DIGEST'),
   );
   expect(world.calls).toBe(0);
   expect(await run('baseline', 'capture')).toMatchObject(says(3, '--version'));
@@ -146,7 +146,7 @@ describe('a release', () => {
   });
 
   test('loses its approval when its anchor is revoked, and no sampling ever approves', async () => {
-    const { anchor, capture, history, release, trust, client } = await chatProject();
+    const { anchor, publish, capture, history, release, trust, client } = await chatProject();
     await anchor();
     const [first] = (await history()).baselines;
     await capture();
@@ -157,8 +157,34 @@ describe('a release', () => {
     await trust(() => ({ revocations: [revocation] }));
     expect((await client.gate('v2')).state).toBe('revoked');
     await expect(release('v3')).rejects.toThrow(/the anchor of the gate chat cannot be used/);
-    await anchor();
+    const next = async () => (await client.gate('v2')).next.command;
+    expect(await next()).toBe('lockgate baseline approve --gate chat');
+    const [second] = (await history()).baselines;
+    await trust(() => ({ revocations: [revocation, { ...revocation, id: second.record }] }));
+    expect(await next()).toBe('lockgate baseline capture --gate chat');
+    await publish({ anchor: (await capture()).record });
     expect((await release('v3')).state).toBe('approved');
+  });
+
+  test('counts a critical failure that production showed, until a fresh start', async () => {
+    const { publish, capture, release, promote, settled, world, client, run } = await chatProject();
+    const prompts = promptsOf(6, [{ type: 'not-contains', value: 'CANARY', critical: true }]);
+    await publish({}, prompts);
+    await publish({ anchor: (await capture(model('v1'))).record }, prompts);
+    expect((await release('v2')).state).toBe('approved');
+    world.production = 'v2';
+    await promote('v2');
+    await soon(async () => expect((await client.call('listBaselines', {})).baselines).toHaveLength(2));
+    await settled();
+
+    world.answers.v2 = (item) => `${right(item)} ${item === 2 ? 'CANARY' : ''}`;
+    await capture();
+    world.answers = {};
+    const { state, next, reasons } = await client.gate('v2');
+    expect([state, next.command]).toEqual(['failed', 'lockgate waive v2 --fresh-start --gate chat --reason TEXT']);
+    expect(reasons).toEqual([expect.stringContaining('failed a critical assertion when production was sampled')]);
+    expect((await run('retry', 'v2', '--wait')).exit).toBe(1);
+    expect((await run('waive', 'v2', '--fresh-start', '--reason', 'x', '--wait')).exit).toBe(0);
   });
 });
 

@@ -30,12 +30,14 @@ async function resultOf(project, { state, reasons, gates }) {
     const notes = report?.notes.filter(({ code }) => code !== 'retried');
     reports[name] = report && { ...report, notes, results: await Promise.all(report.results.map(read)) };
   }
-  if (reports.played) forgetOrder(reports.played.summary);
+  if (reports.played) forgetOrder(reports.played);
   return { state, reasons, reports };
 }
 
 /** A runner is asked in a random order, which its table keeps. So the table's digests differ between any two runs. */
-function forgetOrder(summary) {
+function forgetOrder(report) {
+  const { summary } = report;
+  report.derived = undefined;
   summary.episodes_sha256 = undefined;
   summary.evidence.written_tables = undefined;
   if (summary.outcomes) summary.outcomes.objects = undefined;

@@ -70,6 +70,8 @@ async function evaluate(settings: GoldenSettings, context: GateContext): Promise
   const shortfalls = found.filter((finding) => !blocks(finding) && finding.status === 'fail');
   const status = statusOf(findings);
   const summary = summarise(run, status, sampled, measured.drift);
+  // Replies that could not be read are left out, or an overloaded production would end its own approval.
+  const failedCritical = sampled.tallies.flat().some(({ critical, failures }) => critical.length > failures.length);
   return {
     status,
     findings,
@@ -77,6 +79,7 @@ async function evaluate(settings: GoldenSettings, context: GateContext): Promise
     summary,
     results: await keepResults(run, sampled.samplesOf, references, measured.byPrompt),
     derived: [],
+    failed_critical: (context.purpose !== 'release' && failedCritical) || undefined,
   };
 }
 
