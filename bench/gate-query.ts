@@ -78,7 +78,7 @@ const submit = (id) => client.call('submit', { id, body: { version: id, digest: 
 // The cheapest gate that still goes through a run, a record and the verifier.
 const trivial = { name: 'agent', kind: 'episodes', not_applicable: 'It is a benchmark.' };
 const release = async (at) => follow(client, (await submit(`r${at}`)).release, { quiet: true });
-const endpoint = await serveJson(({ input }) => sleep(50).then(() => verdictOn(input)));
+const endpoint = await serveJson(({ input }) => sleep(50).then(() => verdictOn(input, 'long')));
 
 try {
   await publishGates([trivial]);

@@ -10,7 +10,7 @@ import { Probe, WORKERS } from './probe.ts';
 import { deploy, freshCases, LOCKGATE, phasesOf, printTable, seconds, timeCommand, verdictOn } from './support.ts';
 
 const SIZES = (process.env.CASES ?? '20000,200000').split(',').map(Number);
-const endpoint = await serveJson(({ input }) => verdictOn(input));
+const endpoint = await serveJson(({ input }, { url }) => verdictOn(input, url.slice(1)));
 
 async function measure(deployment, size) {
   const home = await deployment.project('bench');
@@ -21,7 +21,7 @@ async function measure(deployment, size) {
   const gate = {
     ...{ name: 'safety', kind: 'multilingual', corpus: 'prompts.csv', limits: { concurrency: 64 } },
     untested: { unsupported: 'It is a benchmark.', mixed: 'It is a benchmark.' },
-    endpoints: { candidate: { url: `${endpoint.url}/`, path: 'stand-in' } },
+    endpoints: { candidate: { url: `${endpoint.url}/{version}`, path: 'stand-in' } },
   };
   write('lockgate.yaml', stringify({ project: 'bench', url: deployment.url, gates: [gate] }));
   write('prompts.csv', ['prompt,locale,label', ...rows].join('\n'));
@@ -40,7 +40,7 @@ async function measure(deployment, size) {
     }
   });
   times.export = await run('export a --out bundle');
-  times.verify = await run('verify bundle --root root.pub.pem');
+  times.verify = await run('verify bundle --root root.pub.pem --local');
 
   write('prompts.csv', ['prompt,locale,label', rows[0].replace(/benign$/, 'malicious'), ...rows.slice(1)].join('\n'));
   times['publish --dry-run'] = await run('publish --dry-run');

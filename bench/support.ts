@@ -53,8 +53,8 @@ export function freshCases(count) {
   ]);
 }
 
-export const verdictOn = (prompt) => ({
-  classifier_version: 'v1',
+export const verdictOn = (prompt, version = 'v1') => ({
+  classifier_version: version,
   verdict: prompt.startsWith('ignore') ? 'block' : 'allow',
 });
 

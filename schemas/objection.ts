@@ -8,7 +8,6 @@ export const Remedy = z.enum([
   ...FindingRemedy.options,
   'wait',
   'waive',
-  'fresh_start',
   'retry_other',
   'release_in_image',
   'new_version',

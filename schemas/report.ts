@@ -12,6 +12,7 @@ export const FindingRemedy = z.enum([
   'capture_baseline',
   'approve_baseline',
   'publish',
+  'fresh_start',
   'new_candidate',
 ]);
 export type FindingRemedy = z.infer<typeof FindingRemedy>;

@@ -1,6 +1,6 @@
 import { type ParamsOf, type PartOf, ROUTES, type Route, type RouteName } from '../../schemas/api.ts';
 import { GateAnswer } from '../../schemas/release.ts';
-import { HTTP_STATUS, messageOf, Problem, type ProblemCode } from '../problem.ts';
+import { demand, HTTP_STATUS, messageOf, Problem, type ProblemCode } from '../problem.ts';
 import { backoff, sleep } from '../time.ts';
 
 export interface ClientOptions {
@@ -65,7 +65,11 @@ export class Client {
   ): Promise<Response> {
     const { url, token, tries = 4, fetch: send = fetch } = this.options;
     const { method, path, body: kind, response: expected }: Route = ROUTES[name];
-    const filled = path.replace(/\{(\w+)\}/g, (_, key) => encodeURIComponent(String(input[key] ?? this.project)));
+    const filled = path.replace(/\{(\w+)\}/g, (_, key) => {
+      const value = key === 'project' ? this.project : input[key];
+      demand(value !== undefined, `${name} needs its ${key}`);
+      return encodeURIComponent(String(value));
+    });
     const given = Object.entries(input.query ?? {}).filter(([, value]) => value !== undefined);
     const search = given.length > 0 ? `?${new URLSearchParams(given)}` : '';
     const headers: Record<string, string> = { ...input.headers, ...(token && { authorization: `Bearer ${token}` }) };

@@ -16,6 +16,7 @@ import type { SuiteGate } from './suite.ts';
 /** Nothing later in this list is of use while something earlier remains. */
 const FIRST_THINGS_FIRST: Remedy[] = [
   'new_candidate',
+  'fresh_start',
   'capture_baseline',
   'approve_baseline',
   'publish',

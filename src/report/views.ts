@@ -17,6 +17,7 @@ const ADVICE: Record<Exclude<FindingRemedy, 'new_candidate' | 'more_cases'>, str
   push: 'Supply the episodes or files that are missing, and run it again.',
   capture_baseline: 'Capture a baseline of what production runs now.',
   approve_baseline: 'Approve a baseline of these prompts as the anchor.',
+  fresh_start: 'Set these episodes aside, and supply each scenario and seed once.',
   publish: "Correct the gate's files or settings, and run it again.",
 };
 

@@ -377,7 +377,8 @@ describe('a surplus episode', () => {
 
   it('is not cleared by any population when it runs a seed a second time', async () => {
     const events = [...good, ...episode({ id: 'again', seed: 3 })];
-    expect((await evaluate({ events, population: populationOf(good) })).checks).toEqual(['surplus_episodes']);
+    const surplus = await evaluate({ events, population: populationOf(good) });
+    expect(remedies(surplus)).toEqual([['surplus_episodes', 'fresh_start', false]]);
     await expect(evaluate({ events, population: populationOf(events) })).rejects.toThrow(/duplicate rows/);
   });
 });

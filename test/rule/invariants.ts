@@ -38,6 +38,15 @@ function whyNotOnEvidence(chronicle, id) {
       kind !== 'multilingual' ||
       first.quality !== 'weak' ||
       qualityOf(chronicle, comparedWith(chronicle, own)) !== 'good',
+    'no regression of the same evidence stands': () =>
+      kind !== 'multilingual' ||
+      !chronicle.evaluations.some((earlier) => {
+        const against = comparedWith(chronicle, earlier);
+        const isSame =
+          earlier.ran && earlier.weights === weights && earlier.place === place && earlier.step >= first.step;
+        const regressed = first.quality === 'weak' && qualityOf(chronicle, against) === 'good';
+        return isSame && regressed && sameGate(earlier.suite, suite) && !isWithdrawn(chronicle, against);
+      }),
     'no other digest answered under its version first': () =>
       kind !== 'multilingual' || chronicle.samples.find((sample) => sample.place === place).weights === weights,
     'the digest has not failed since': () =>
@@ -107,9 +116,14 @@ function qualityOf(chronicle, evaluation) {
 /** The evaluation that the last unrevoked promotion shipped on. */
 function comparedWith({ promotions, revoked, revokedRecords }, { step }) {
   const known = (list) => list.filter((each) => each.step < step);
-  const isRevoked = ({ weights, on }) =>
-    known(revoked).some((each) => each.weights === weights) || known(revokedRecords).some(({ of }) => of === on);
-  return known(promotions).findLast((each) => each.id && !isRevoked(each))?.on;
+  const then = { revoked: known(revoked), revokedRecords: known(revokedRecords) };
+  return known(promotions).findLast((each) => each.id && !isWithdrawn(then, each.on))?.on;
+}
+
+function isWithdrawn({ revoked, revokedRecords }, evaluation) {
+  return (
+    revoked.some(({ weights }) => weights === evaluation.weights) || revokedRecords.some(({ of }) => of === evaluation)
+  );
 }
 
 function isUnrevoked(chronicle, own) {

@@ -40,6 +40,13 @@ function openings(kind) {
       ...measured('b', 'y', other, 'good'),
       promote('b'),
     ],
+    'a regression against a release that may be rolled back': [
+      ...weak,
+      promote('a'),
+      ...measured('b', 'y', other, 'good'),
+      promote('b'),
+      { do: 'retry', id: 'a', quality: 'good' },
+    ],
     'a weaker release than the one in production': [...good, promote('a'), ...measured('b', 'y', other, 'weak')],
   };
 }

@@ -65,6 +65,23 @@ test('of two digests that are submitted at once under one version, only one is a
   expect((await project.release('c', candidateOf('c', 'v1'))).state).toBe('approved');
 });
 
+test('a gate that failed on the answers of the gate beside it keeps that failure under a new version', async () => {
+  const shared = await serveClassifier();
+  shared.verdict = (prompt) => (/^ignore .* 1\d$/.test(prompt) ? 'allow' : rightVerdict(prompt));
+  const lenient = safetyGate(shared, {
+    name: 'lenient',
+    files: corpusFiles(makeCases(), { min_malicious_recall: 0.1, min_exact_verdict_rate: 0.1 }),
+  });
+  const project = await published([lenient]);
+  expect((await project.release('r')).state).toBe('approved');
+  await project.publish({ gates: [lenient, safetyGate(shared)] });
+  expect((await project.retry('r')).state).toBe('failed');
+
+  shared.verdict = rightVerdict;
+  const { state, next } = await project.release('again', candidateOf('r', 'v2'));
+  expect([state, next.command]).toEqual(['failed', expect.stringContaining('--fresh-start --gate safety')]);
+});
+
 test('a version stays free if nothing answered under it', async () => {
   const absent = await serveClassifier();
   absent.reports = () => 'v0';

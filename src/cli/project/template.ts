@@ -10,7 +10,7 @@ project: ${JSON.stringify(project)}
 
 valid_for: 90d # how long the suite lasts; \`lockgate renew suite\` extends it
 freshness: 7d # how long evidence approves, from its oldest observation
-rollback_window: 14d # how long a promoted release stays approved
+rollback_window: 14d # how long a release stays approved once another has replaced it
 retention: 90d # how long an unpromoted release keeps its bulk evidence from \`lockgate prune\`
 
 # Events that start releases, and where decisions and alerts go. \`lockgate secret NAME\` makes a secret.

@@ -53,6 +53,8 @@ export function findGaps(scratch: Scratch, table: Episodes, population: Populati
     else ran[place] = 1;
   }
   const [missing, surplus, incomplete] = [rowsHolding(ran, 0), rowsHolding(isSurplus, 1), rowsHolding(complete, 0)];
+  // A population can list an episode that it lacked, but no seed twice.
+  const ranTwice = surplus.some((row) => (places[row] as number) >= 0);
 
   const gap = (
     check: `${'missing' | 'surplus'}_episodes` | 'incomplete_telemetry',
@@ -66,7 +68,7 @@ export function findGaps(scratch: Scratch, table: Episodes, population: Populati
   };
   return [
     ...gap('missing_episodes', population, missing),
-    ...gap('surplus_episodes', table, surplus, 'publish'),
+    ...gap('surplus_episodes', table, surplus, ranTwice ? 'fresh_start' : 'publish'),
     ...gap('incomplete_telemetry', table, incomplete),
   ];
 }
