@@ -1,10 +1,8 @@
-import { isUtf8 } from 'node:buffer';
 import type { Observation, Reply } from '../../schemas/observation.ts';
 import type { Destination } from '../calls/destination.ts';
 import { BadReply } from '../calls/failures.ts';
 import { pack, type Send, type Try } from '../calls/observations.ts';
 import { demand, messageOf } from '../problem.ts';
-import { toText } from '../text/utf8.ts';
 import { readCapped } from './body.ts';
 import { type Redact, redactor } from './redact.ts';
 import { bodiesOf, mediaType, wrongMediaType } from './reply.ts';
@@ -15,6 +13,8 @@ const ERROR_BODY = { bytes: 2 ** 19, characters: 1000 };
 const HEADER_CHARACTERS = 300;
 /** Saves parsing every reply twice. */
 const MAY_REPORT_ERROR = /"error"(?!\s*:\s*(null|false))|^event: ?error/m;
+
+const decoder = new TextDecoder('utf-8', { fatal: true, ignoreBOM: false });
 
 type UntimedTry = Omit<Try, 'at' | 'ms'>;
 
@@ -92,8 +92,9 @@ async function receiveAnswer(response: Response, destination: Destination, redac
   }
   const bytes = await readCapped(response, type === 'text/event-stream' ? maxStreamBytes : maxReplyBytes);
   if (!bytes) return tooLarge();
-  if (!isUtf8(bytes)) return lost('not_utf8', 'the reply is not UTF-8');
-  const reply = { ...head, body: redact(toText(bytes, 'the reply')) };
+  const text = decode(bytes);
+  if (text === undefined) return lost('not_utf8', 'the reply is not UTF-8');
+  const reply = { ...head, body: redact(text) };
   const result = bytes.length > maxReplyBytes ? pack(reply) : reply;
   if (result.packed && result.body.length > maxReplyBytes) return tooLarge();
   return { result, failure: mediaTypes && MAY_REPORT_ERROR.test(reply.body) ? overloadOf(reply) : undefined };
@@ -128,6 +129,14 @@ function headOf({ status, headers }: Response, { keepHeader }: Destination, reda
 
 async function errorBody(response: Response, redact: Redact): Promise<string> {
   return redact(Buffer.from((await readCapped(response, ERROR_BODY.bytes)) ?? []).toString());
+}
+
+function decode(bytes: Uint8Array): string | undefined {
+  try {
+    return decoder.decode(bytes);
+  } catch {
+    return undefined;
+  }
 }
 
 function overloadOf(reply: Reply): BadReply | undefined {
