@@ -53,7 +53,7 @@ export interface GateContext extends Workspace {
   baselineRevoked?: boolean;
   /** The rounds that earlier attempts have answers to. A gate must not pass over what those show. */
   askedBefore: string[];
-  /** A reading for every key of the round. Standing answers from earlier attempts are not asked for again. */
+  /** A reading for every key of the round. What earlier attempts have answered is not asked for again. */
   ask<Input, Answer>(round: Round<Input, Answer>): Promise<Map<string, Reading<Answer>>>;
   /** Stores a derived file, such as a page of results. A replay only hashes it, so it cannot be read back. */
   keep(bytes: Uint8Array): Promise<Digest>;

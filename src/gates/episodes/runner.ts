@@ -13,7 +13,7 @@ import { scratchMap } from '../../workflow/scratch-map.ts';
 import type { GateContext } from '../gate.ts';
 import { readEvents } from './events/lines.ts';
 import type { EventsFile } from './events/parts.ts';
-import { count, newTally, rowOf } from './events/tally.ts';
+import { count, newTotals, rowOf } from './events/totals.ts';
 import { runnerGaps } from './findings.ts';
 import type { Population } from './population.ts';
 import type { EvidenceFiles, Gap } from './summary.ts';
@@ -130,7 +130,7 @@ function checkEpisode(reply: Reply, key: string | undefined, context: GateContex
 }
 
 function conductIn(events: string, key: string | undefined, context: GateContext): Conduct {
-  const tally = newTally('', 0);
+  const tally = newTotals('', 0);
   readEvents(events, 'the reply', 0, (event) => {
     tally.id ||= String(event.episode_id);
     if (String(event.episode_id) !== tally.id) throw new BadReply('wrong_episode');

@@ -5,7 +5,7 @@ import { withinLimit } from '../limits.ts';
 import type { TableBuilder } from '../table/builder.ts';
 import { mixLow } from '../table/join.ts';
 import { readScratch } from '../table/table.ts';
-import { count, type EpisodeTotals, expectsMore, merge, newTally, rowOf } from './tally.ts';
+import { count, type EpisodeTotals, expectsMore, merge, newTotals, rowOf } from './totals.ts';
 
 export const BUCKETS = 64;
 /** About 20 MB of open episodes, counted in steps. An episode itself weighs as much as ten. */
@@ -77,7 +77,7 @@ export class OpenEpisodes {
     if (this.#current) this.#open.set(this.#current.id, this.#current);
     const known = this.#open.size > 0 && this.#open.get(id);
     if (!known) this.#held += EPISODE_WEIGHT;
-    return known || newTally(id, part);
+    return known || newTotals(id, part);
   }
 
   #close(episode: EpisodeTotals): undefined {
