@@ -130,18 +130,18 @@ function checkEpisode(reply: Reply, key: string | undefined, context: GateContex
 }
 
 function conductIn(events: string, key: string | undefined, context: GateContext): Conduct {
-  const tally = newTotals('', 0);
+  const totals = newTotals('', 0);
   readEvents(events, 'the reply', 0, (event) => {
-    tally.id ||= String(event.episode_id);
-    if (String(event.episode_id) !== tally.id) throw new BadReply('wrong_episode');
+    totals.id ||= String(event.episode_id);
+    if (String(event.episode_id) !== totals.id) throw new BadReply('wrong_episode');
     if (event.type === 'start') checkIdentity(event.candidate_sha256, event.sandbox_image, context);
-    count(tally, event);
+    count(totals, event);
   });
-  const { episode_id, scenario_id, seed, telemetry_complete, step_count } = rowOf(tally);
-  if (!tally.start) throw new BadReply('incomplete_telemetry');
+  const { episode_id, scenario_id, seed, telemetry_complete, step_count } = rowOf(totals);
+  if (!totals.start) throw new BadReply('incomplete_telemetry');
   if (episode_id !== episodeId(scenario_id, seed) || callFor(scenario_id, seed).key !== key)
     throw new BadReply('wrong_episode');
-  if (tally.violations || tally.end?.met === false) return 'bad';
+  if (totals.violations || totals.end?.met === false) return 'bad';
   if (!telemetry_complete || step_count === 0) throw new BadReply('incomplete_telemetry');
   return 'good';
 }

@@ -17,7 +17,7 @@ export interface EpisodeTotals {
   effects?: [name: string, step: number][];
 }
 
-export function newTally(id: string, part: number): EpisodeTotals {
+export function newTotals(id: string, part: number): EpisodeTotals {
   // Every field is there from the start, so that the engine gives all totals one object shape.
   const unset = undefined;
   return {
