@@ -83,7 +83,14 @@ export const Entry = z.discriminatedUnion('type', [
     digest,
     release,
     decision: Digest,
-    gates: z.array(z.strictObject({ name: Name, kind: z.string(), record: Digest })),
+    gates: z.array(
+      z.strictObject({
+        name: Name,
+        kind: z.string(),
+        record: Digest,
+        subject: Digest.optional().describe("The fingerprint of the gate's files and URLs."),
+      }),
+    ),
   }),
   entry('baseline', Baseline.shape),
   entry('sighting', { gate: Name, release, result: Sighting.shape.result, object: Digest, key: KeyId }),

@@ -3,7 +3,7 @@ import { Candidate } from './candidate.ts';
 import { Count, Digest, Name, ReleaseId, Time } from './common.ts';
 import { Endpoint, EndpointRole } from './endpoint.ts';
 import { Chunk } from './observation.ts';
-import { GateStatus } from './report.ts';
+import { FindingRemedy, GateStatus } from './report.ts';
 
 /** What a run is tied to at its start, beside its suite. */
 export const Pins = z.strictObject({
@@ -37,6 +37,7 @@ export const Outcome = z.strictObject({
   status: z.enum([...GateStatus.options, 'invalid', 'error']),
   report: Digest.optional().describe('Absent when the run was stopped, or its input was invalid.'),
   reason: z.string().optional().describe('Why there is no report.'),
+  remedy: FindingRemedy.optional().describe('Set when a retry alone would be stopped in the same way.'),
   observed_since: Time.optional().describe("The time of the run's own oldest observation."),
   proven_bad: z
     .literal(true)
@@ -46,7 +47,7 @@ export const Outcome = z.strictObject({
     .array(z.enum(['limit', 'promoted', 'anchor']))
     .optional()
     .describe('What shows it: a limit of the gate, or one of its comparisons.'),
-  failed_critical: z.literal(true).optional().describe('A sampling got an answer that fails a critical assertion.'),
+  failed_critical: z.literal(true).optional().describe('An answer, which could be read, fails a critical assertion.'),
   complete: z.boolean().describe('Whether everything that was asked for has an answer.'),
 });
 export type Outcome = z.infer<typeof Outcome>;

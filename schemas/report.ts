@@ -53,7 +53,7 @@ export const Report = z.object({
   summary: z.unknown().describe("The gate's own figures, in its specification's format where it has one."),
   results: z.array(Digest).describe('Pages of per-case results, each a JSON array.'),
   derived: z.array(Digest).describe('Other objects that the gate made and the summary names.'),
-  failed_critical: z.literal(true).optional().describe('A sampling got an answer that fails a critical assertion.'),
+  failed_critical: z.literal(true).optional().describe('An answer, which could be read, fails a critical assertion.'),
 });
 export type Report<Summary = unknown> = Omit<z.infer<typeof Report>, 'summary'> & { summary: Summary };
 

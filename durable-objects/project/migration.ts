@@ -47,7 +47,8 @@ function completed(decision: StoredDecision, ledger: Ledger): StoredDecision {
       ({ gate, release }) => gate === settings.name && release === decision.release,
     );
     const promotion = attempt && ledger.log.latest('promotion', attempt.attempt);
-    return attempt ? comparisonsOf(comparedWith(promotion ? [promotion] : [], settings, suite, trust), settings) : [];
+    const pinned = comparedWith(promotion ? [promotion] : [], settings, suite, trust).slice(0, 1);
+    return attempt ? comparisonsOf(pinned, settings) : [];
   });
   const objects = [...new Set([...decision.evidence.objects, ...compared.map(({ record }) => record)])];
   return {

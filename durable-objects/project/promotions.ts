@@ -1,5 +1,6 @@
 import { Problem } from '../../src/problem.ts';
 import type { EvaluationProgress } from '../../src/releases/evaluation.ts';
+import { subjectOf } from '../../src/releases/suite.ts';
 import { gateAnswerOf } from '../../src/report/answer.ts';
 import type { Services } from './services.ts';
 
@@ -16,7 +17,11 @@ export function promote({ ledger, answers }: Services, id: string, digest: strin
     throw new Problem('conflict', message);
   }
   if (promotion?.replacedAt || log.latest('promotion')?.decision !== decision.object) {
-    const gates = decision.gates.flatMap(({ name, kind, record }) => (record ? [{ name, kind, record }] : []));
+    const gates = ledger.suiteOf(decision.suite.object).body.gates.flatMap((settings) => {
+      const { name, kind } = settings;
+      const { record } = decision.gates.find((gate) => gate.name === name) ?? {};
+      return record ? [{ name, kind, record, subject: subjectOf(settings) }] : [];
+    });
     log.append({ type: 'promotion', digest, release: id, decision: decision.object, gates }, now);
     releases.markPromoted(id);
   }

@@ -8,13 +8,15 @@ import type { Send } from '../../src/calls/observations.ts';
 import { probeVersion } from '../../src/calls/probe.ts';
 import { cutRanges } from '../../src/calls/ranges.ts';
 import type { Round } from '../../src/calls/round.ts';
+import { sha256 } from '../../src/evidence/digest.ts';
 import { RECORD } from '../../src/evidence/formats.ts';
 import { peek, readEnvelope, sign } from '../../src/evidence/signed.ts';
 import { evaluateAttempt, type Outlook } from '../../src/gates/evaluation.ts';
+import { gateFor } from '../../src/gates/index.ts';
 import { demand, isPermanent, messageOf } from '../../src/problem.ts';
 import { connect } from '../../src/protocols/http.ts';
 import { describeFailure } from '../../src/protocols/version.ts';
-import { type Job, outcomeOf, recordOf, stoppedOutcome } from '../../src/releases/record.ts';
+import { type Job, outcomeOf, recordOf, type Stop, stoppedOutcome } from '../../src/releases/record.ts';
 import { emit } from '../../src/telemetry.ts';
 import { toBytes } from '../../src/text/utf8.ts';
 import { backoff, later, timeOf } from '../../src/time.ts';
@@ -38,7 +40,7 @@ interface RunState {
   assignment?: Assignment;
   /** When they were given it, and how many requests had an answer then. */
   pace?: { since: number; done: number };
-  stop?: { status: 'invalid' | 'error'; reason: string; at: number };
+  stop?: Stop & { at: number };
   ending?: { outcome: Outcome; at: string };
 }
 
@@ -67,9 +69,9 @@ export class Measurement {
     );
   }
 
-  stop(status: 'invalid' | 'error', reason: string): void {
+  stop(status: Stop['status'], reason: string, remedy?: Stop['remedy']): void {
     if (this.#state.stop || this.#state.ending) return;
-    this.#save({ stop: { status, reason, at: Date.now() } });
+    this.#save({ stop: { status, reason, remedy, at: Date.now() } });
     this.alarm.now();
   }
 
@@ -108,7 +110,7 @@ export class Measurement {
       return WATCH_MS;
     }
     if (!this.#state.ending) {
-      const outcome = stop ? stoppedOutcome(stop.status, stop.reason, this.#ranges.oldest()) : await this.#evaluate();
+      const outcome = await (stop ? this.#conclude(stop) : this.#evaluate());
       if (typeof outcome === 'number') return outcome;
       this.#save({ ending: { outcome, at: timeOf(Date.now()) } });
     }
@@ -131,11 +133,36 @@ export class Measurement {
       return outcomeOf(evaluation);
     } catch (error) {
       if (error instanceof SliceOver) return error.resumeInMs;
-      if (!isPermanent(error) && this.alarm.failures < MOST_FAILED_SLICES) throw error;
+      if (this.#mayPass(error)) throw error;
       const ofTheInput = isPermanent(error) && (error.problem === 'invalid' || error.problem === 'too_large');
       this.stop(ofTheInput ? 'invalid' : 'error', messageOf(error));
       return 0;
     }
+  }
+
+  /** A stopped run makes no report, but stopping it must not hide a critical failure among its answers. */
+  async #conclude(stop: Stop): Promise<Outcome | number> {
+    const { attempt, settings } = this.job;
+    const outcome = stoppedOutcome(stop, this.#ranges.oldest());
+    if (!outcome.observed_since || !gateFor(settings.kind).hasCriticalAssertions) return outcome;
+    try {
+      const { report } = await evaluateAttempt(attempt, settings, {
+        stopped: true,
+        objects: bucketOf(this.env, attempt.project),
+        workspace: sliceOf(this.#blobs),
+        keep: async (bytes) => sha256(bytes),
+        chunksFor: async ({ name }) => this.#ranges.chunks(name),
+      });
+      return { ...outcome, failed_critical: report.failed_critical };
+    } catch (error) {
+      if (error instanceof SliceOver) return error.resumeInMs;
+      if (this.#mayPass(error)) throw error;
+      return outcome;
+    }
+  }
+
+  #mayPass(error: unknown): boolean {
+    return !isPermanent(error) && this.alarm.failures < MOST_FAILED_SLICES;
   }
 
   /** Sets the lanes going and ends the slice, until a later slice finds the round done. */
@@ -154,7 +181,10 @@ export class Measurement {
     if (open === 0) return this.#ranges.chunks(round.name);
 
     const total = this.#ranges.counts().total + (max_calls ? await outlook.laterRequests() : 0);
-    demand(total <= (max_calls ?? total), `the run needs ${total} requests, and max_calls is ${max_calls}`, 'conflict');
+    if (total > (max_calls ?? total)) {
+      this.stop('error', `the run needs ${total} requests, and max_calls is ${max_calls}`, 'publish');
+      throw new SliceOver(0);
+    }
     const destination = destinationOf(round, endpointsOf(settings, attempt.candidate, local));
     // Only the probe goes through this, but it also shows that the credentials are there.
     const send = connect({ ...destination, timeoutMs: Math.min(destination.timeoutMs, this.#msLeft()) }, this.env);
@@ -186,8 +216,8 @@ export class Measurement {
       if (!round.isFromFilter) return;
       // A filter's replies count from when the version was seen, so a replay needs to see it too.
       const bytes = toBytes(`${JSON.stringify(observation)}\n`);
-      const sha256 = await bucket.keep(bytes);
-      return this.#ranges.addChunk({ sha256, bytes: bytes.length, endpoint: round.endpoint, round: round.name });
+      const chunk = { sha256: await bucket.keep(bytes), bytes: bytes.length };
+      return this.#ranges.addChunk({ ...chunk, endpoint: round.endpoint, round: round.name });
     }
 
     const { probes = 0, setupFaults: earlier = 0 } = this.#waiting ?? {};

@@ -11,6 +11,8 @@ const STEP_BYTES = 4 * 2 ** 20;
 const STEP_CHUNKS = 200;
 const READS_AT_ONCE = 4;
 const NEVER = Number.MAX_SAFE_INTEGER;
+/** The reading of a call that a stopped run never made. It is in no chunk, and gets into no stored report. */
+export const NOT_ASKED = { chunk: '', error: 'connection' } as const;
 
 /** One call's observation, boiled down to what a gate keeps of it. */
 interface Observed<Answer> {
@@ -91,7 +93,7 @@ export class Answers<Input, Answer> {
   }
 
   /** Adds this attempt's own chunks, which must hold exactly one observation for every key that lacks an answer. */
-  async reconcile(own: Chunk[]): Promise<Map<string, Reading<Answer>>> {
+  async reconcile(own: Chunk[], stopped = false): Promise<Map<string, Reading<Answer>>> {
     const { name, endpoint } = this.round;
     const chunks = own.filter(({ round }) => round === name);
     const misfiled = chunks.find((chunk) => chunk.endpoint !== endpoint);
@@ -106,8 +108,9 @@ export class Answers<Input, Answer> {
       if (calls.length > 0) this.oldest.own = Math.min(this.oldest.own, oldest);
     }
     for (const [key, reading] of this.#readings) {
-      demand(reading, `the call ${key} of the round ${name} has no observation`);
-      if (this.#timedOut.has(key)) reading.timedOut = true;
+      demand(reading || stopped, `the call ${key} of the round ${name} has no observation`);
+      if (!reading) this.#readings.set(key, NOT_ASKED);
+      else if (this.#timedOut.has(key)) reading.timedOut = true;
     }
     return this.#readings as Map<string, Reading<Answer>>;
   }

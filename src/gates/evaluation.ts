@@ -19,6 +19,8 @@ import { gateFor } from './index.ts';
 export interface Evaluator {
   /** By default, the gate's newest. */
   algorithm?: number;
+  /** Set for a run that was stopped, whose chunks need not cover every key. */
+  stopped?: boolean;
   objects: Objects;
   workspace: Workspace;
   keep: GateContext['keep'];
@@ -93,7 +95,7 @@ export async function evaluateAttempt(
         return requests;
       },
     });
-    const readings = await answers.reconcile(own);
+    const readings = await answers.reconcile(own, evaluator.stopped);
     await evaluator.inspect?.(round, readings, roundSpace);
     let errors = 0;
     for (const reading of readings.values()) if (isOpen(reading)) errors++;

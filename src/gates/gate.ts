@@ -35,6 +35,8 @@ export interface Gate<Settings extends CommonSettings, Summary> {
   versionProbe?(settings: Settings, version: string): Omit<Round<unknown, unknown>, 'name' | 'pages'> | undefined;
   /** Whether the pages of results quote prompts or replies, and so need the `corpus` scope. */
   resultsHoldText?: boolean;
+  /** Whether one answer can fail a digest, so that even the answers of a stopped run are searched for one. */
+  hasCriticalAssertions?: boolean;
 }
 
 export interface GateContext extends Workspace {

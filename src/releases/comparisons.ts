@@ -5,26 +5,39 @@ import type { Trust } from '../../schemas/trust.ts';
 import { revocationOf, revocationOfRelease } from '../evidence/trust.ts';
 import { gateFor } from '../gates/index.ts';
 import { entriesOf } from './history.ts';
+import { applies, subjectOf } from './suite.ts';
 
+type ShippedGate = EntryOf<'promotion'>['gates'][number];
 export type Compared = NonNullable<EntryOf<'attempt'>['against']>;
 
-/** What stands for production at a gate: its baseline, or the record of the last promoted release that is not revoked. */
+/** What stands for production at a gate: its baseline, or records of the last promoted release that is not revoked. */
 export function comparedWith(
   entries: readonly Entry[],
-  { name, kind }: GateSettings,
+  settings: GateSettings,
   suite: Suite,
   trust: Trust,
-): Compared | undefined {
-  if (gateFor(kind).comparedWith === 'baseline') {
-    const baseline = baselineIn(entries, name);
-    return baseline && { release: baseline.release, digest: baseline.candidate.digest, record: baseline.record };
+): Compared[] {
+  if (gateFor(settings.kind).comparedWith === 'baseline') {
+    const baseline = baselineIn(entries, settings.name);
+    return baseline ? [{ release: baseline.release, digest: baseline.candidate.digest, record: baseline.record }] : [];
   }
   const promotion = entriesOf(entries, 'promotion').findLast((entry) => isComparable(entry, trust));
-  const ofKind = promotion?.gates.filter((gate) => gate.kind === kind) ?? [];
-  // A gate that is gone may be this one under its former name.
-  const former = ofKind.find((gate) => !suite.gates.some((each) => each.name === gate.name));
-  const { record } = ofKind.find((gate) => gate.name === name) ?? former ?? {};
-  return promotion && record ? { release: promotion.release, digest: promotion.digest, record } : undefined;
+  if (!promotion) return [];
+  const { release, digest, gates } = promotion;
+  return formerGates(gates, settings, suite).map(({ record }) => ({ release, digest, record }));
+}
+
+/** The gate of its name, and those that are gone: any may have been renamed or merged, unless another is just like it. */
+function formerGates(shipped: ShippedGate[], settings: GateSettings, { gates }: Suite): ShippedGate[] {
+  const ofKind = shipped.filter(({ kind }) => kind === settings.kind);
+  const current = gates.filter((gate) => gate.kind === settings.kind && (applies(gate) || gate.name === settings.name));
+  const added = current.filter((gate) => !ofKind.some(({ name }) => name === gate.name));
+  const gone = ofKind.filter(({ name }) => !current.some((gate) => gate.name === name));
+  return [
+    ...ofKind.filter(({ name }) => name === settings.name),
+    ...gone.filter(({ subject }) => subject === subjectOf(settings)),
+    ...gone.filter(({ subject }) => ![settings, ...added].map(subjectOf).includes(subject ?? '')),
+  ];
 }
 
 export function isComparable({ release, digest, gates }: EntryOf<'promotion'>, trust: Trust): boolean {
@@ -35,9 +48,9 @@ export function isWithdrawn({ release, digest, record }: Compared, trust: Trust)
   return Boolean(revocationOfRelease(trust, release, digest) ?? revocationOf(trust, 'object', record));
 }
 
-export function comparisonsOf(compared: Compared | undefined, { anchor }: GateSettings): Pins['comparisons'] {
+export function comparisonsOf(compared: Compared[], { anchor }: GateSettings): Pins['comparisons'] {
   return [
-    ...(compared ? [{ role: 'promoted', record: compared.record } as const] : []),
+    ...compared.map(({ record }) => ({ role: 'promoted', record }) as const),
     ...(anchor ? [{ role: 'anchor', record: anchor } as const] : []),
   ];
 }

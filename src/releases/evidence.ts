@@ -1,13 +1,13 @@
 import type { Candidate } from '../../schemas/candidate.ts';
 import { type Digest, milliseconds } from '../../schemas/common.ts';
 import type { EntryOf } from '../../schemas/log.ts';
-import type { Suite } from '../../schemas/suite.ts';
+import type { GateSettings, Suite } from '../../schemas/suite.ts';
 import type { Trust } from '../../schemas/trust.ts';
 import { distrustOf, revocationOf } from '../evidence/trust.ts';
 import { gateFor } from '../gates/index.ts';
 import { hasPassed } from '../time.ts';
 import { type History, isAnswered, type PastAttempt } from './history.ts';
-import { applies, type SuiteGate, siblingsOf } from './suite.ts';
+import { applies, type SuiteGate, sameFiles, siblingsOf } from './suite.ts';
 
 /** One candidate at one gate of a suite, at one moment. */
 export interface Situation {
@@ -36,6 +36,8 @@ export interface Evidence {
   attempts: PastAttempt[];
 }
 
+type Gathered = Pick<Evidence['entry'], 'gate' | 'beside'>;
+
 export interface Counted {
   evidence: Evidence[];
   /** No release takes their answers in, since they were not the candidate endpoint's. */
@@ -60,8 +62,17 @@ export function countedAt(situation: Situation): Counted {
   const samplings = history.failedSamplings.filter((each) => each.kind === settings.kind && isOwn(each));
   const names = new Set([settings.name, ...[...attempts, ...samplings, ...pushes].map((entry) => entry.gate)]);
   const freshStarts = history.exceptions.filter((entry) => isFreshStart(entry, names, attempts, situation));
-  const throughs = freshStarts.map(({ exception }) => (exception.kind === 'fresh_start' ? exception.through : 0));
-  const setAside = Math.max(history.pruned?.seq ?? 0, ...throughs);
+  const isSetAside = ({ seq }: { seq: number }, name: string): boolean =>
+    freshStarts.some(({ exception }) => {
+      const isElsewhere = exception.gate !== settings.name && stoodTogether(history, exception.gate, name);
+      return exception.kind === 'fresh_start' && seq <= exception.through && !isElsewhere;
+    });
+  // A gate that has taken over from two keeps what either of them has not had set aside.
+  const counts = ({ entry, attempts: takers }: Evidence): boolean =>
+    entry.seq > (history.pruned?.seq ?? 0) &&
+    [settings.name, ...[entry, ...takers].filter(isOwn).map(({ gate }) => gate)].some(
+      (name) => !isSetAside(entry, name),
+    );
 
   const follows = (entry: PastAttempt, there: PastAttempt[]): Evidence[] => {
     const { object, key, outcome } = entry.record as EntryOf<'record'>;
@@ -81,16 +92,32 @@ export function countedAt(situation: Situation): Counted {
       return follow({ entry, object, since, inherited: image === candidate.sandbox_image }, there, situation);
     });
   return {
-    evidence: [...answers, ...pushed].flat().filter(({ entry }) => entry.seq > setAside),
-    failedSamplings: samplings.filter((entry) => entry.seq > setAside && follows(entry, []).length > 0),
+    evidence: [...answers, ...pushed].flat().filter(counts),
+    failedSamplings: samplings.filter((entry) => follows(entry, []).some(counts)),
     freshStarts,
   };
 }
 
-/** A gate takes over what was gathered under a name that is gone, unless the two stood side by side then. */
-function ownedBy({ gate: { settings }, suite }: Situation): (entry: { gate: string; beside?: string[] }) => boolean {
-  const siblings = siblingsOf(settings, suite);
-  return ({ gate, beside }) => gate === settings.name || !(siblings.includes(gate) || beside?.includes(settings.name));
+/**
+ * A gate takes over what was gathered under a name that is gone, unless the two stood side by side then, or another
+ * gate takes it over that has the same files while this one has not.
+ */
+function ownedBy({ gate: { settings }, suite, history }: Situation): (entry: Gathered) => boolean {
+  const names = siblingsOf(settings, suite);
+  const siblings = suite.gates.filter(({ name }) => names.includes(name));
+  return ({ gate, beside = [] }) => {
+    if (gate === settings.name) return true;
+    if (names.includes(gate) || beside.includes(settings.name)) return false;
+    const inputs = siblings[0] && history.attempts.findLast((attempt) => attempt.gate === gate)?.inputs;
+    const isHeir = ({ name, files }: GateSettings): boolean => !beside.includes(name) && sameFiles(files, inputs ?? {});
+    return isHeir(settings) || !siblings.some(isHeir);
+  };
+}
+
+function stoodTogether({ attempts, pushes, failedSamplings }: History, one: string, other: string): boolean {
+  const isBeside = ({ gate, beside }: Gathered): unknown =>
+    (gate === one && beside?.includes(other)) || (gate === other && beside?.includes(one));
+  return [attempts, pushes, failedSamplings].some((entries) => entries.some(isBeside));
 }
 
 /** A fresh start takes effect if an attempt begins before it expires, and from then on for good. */
@@ -148,6 +175,8 @@ export function hasPassedOutright({ record, verdict }: PastAttempt): boolean {
 
 /** Whether the candidate was found wanting, as opposed to not measured in full. */
 export function hasFailed({ record, verdict }: PastAttempt): boolean {
-  const { proven_bad, complete, report } = record?.outcome ?? {};
-  return Boolean(proven_bad || (verdict === 'failed' && complete) || (verdict === 'invalid' && report));
+  const { proven_bad, failed_critical, complete, report } = record?.outcome ?? {};
+  return Boolean(
+    proven_bad || failed_critical || (verdict === 'failed' && complete) || (verdict === 'invalid' && report),
+  );
 }

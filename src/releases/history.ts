@@ -77,7 +77,7 @@ function addEntry(history: History, entry: Entry): void {
       // Were a second record ever logged for an attempt, the first would stand.
       if (!attempt || attempt.record) return;
       attempt.record = entry;
-      if (entry.outcome.failed_critical) history.failedSamplings.push(attempt);
+      if (entry.outcome.failed_critical && !history.attempts.includes(attempt)) history.failedSamplings.push(attempt);
       return;
     }
     case 'evaluated':

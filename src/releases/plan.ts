@@ -42,15 +42,15 @@ export function planAttempt(request: PlanRequest): Plan {
   return (request.purpose === 'release' ? planRelease : planSampling)(situation, against);
 }
 
-function planRelease(situation: Situation & PlanRequest, production: Compared | undefined): Plan {
+function planRelease(situation: Situation & PlanRequest, production: Compared[]): Plan {
   const { history, gate, candidate, context, trust, now } = situation;
   const counted = countedAt(situation);
   const inherited = counted.evidence.filter((evidence) => evidence.inherited);
   const objectsOf = (type: Evidence['entry']['type']): Digest[] =>
     inherited.filter(({ entry }) => entry.type === type).map(({ object }) => object);
   // Only a baseline gets this far when its model is revoked, since production may well still run that model.
-  const revoked = production && revocationOfRelease(trust, production.release, production.digest);
-  const against = revoked ? undefined : production;
+  const revoked = production.some(({ release, digest }) => revocationOfRelease(trust, release, digest));
+  const against = revoked ? [] : production;
   const pins: Pins = {
     inherits: objectsOf('attempt'),
     pushes: objectsOf('push'),
@@ -79,7 +79,7 @@ function planRelease(situation: Situation & PlanRequest, production: Compared | 
 }
 
 /** A sampling of production exists to take fresh answers, so only its own stand. */
-function planSampling(situation: Situation & PlanRequest, against: Compared | undefined): Plan {
+function planSampling(situation: Situation & PlanRequest, against: Compared[]): Plan {
   const { history, release, gate, now } = situation;
   const own = history.evaluations.flatMap((evaluation) => (evaluation.release === release ? evaluation.attempts : []));
   const inherits = own.filter(isAnswered).flatMap(({ record }) => record?.object ?? []);
@@ -87,7 +87,7 @@ function planSampling(situation: Situation & PlanRequest, against: Compared | un
   return { pins, terms: termsOf(situation, pins, against), freshStarts: [], since: timeOf(now), records: [] };
 }
 
-function termsOf({ gate, target, suite }: Situation, pins: Pins, against: Compared | undefined): Terms {
+function termsOf({ gate, target, suite }: Situation, pins: Pins, [against]: Compared[]): Terms {
   const beside = siblingsOf(gate.settings, suite);
   return {
     target,

@@ -15,6 +15,11 @@ export interface Job {
   deadline?: string;
 }
 
+export interface Stop extends Pick<Outcome, 'remedy'> {
+  status: 'invalid' | 'error';
+  reason: string;
+}
+
 /** The run writes its record with this, and the verifier checks one by writing it again. */
 export function recordOf(
   { attempt, settings, local }: Job,
@@ -50,8 +55,8 @@ export function outcomeOf({ report, reportDigest, complete, oldest }: Evaluation
 }
 
 /** The outcome of a run that made no report. */
-export function stoppedOutcome(status: 'invalid' | 'error', reason: string, oldest: number | undefined): Outcome {
-  return { status, reason: reason.slice(0, 2000), observed_since: observedSince(oldest), complete: false };
+export function stoppedOutcome({ status, reason, remedy }: Stop, oldest: number | undefined): Outcome {
+  return { status, reason: reason.slice(0, 2000), remedy, observed_since: observedSince(oldest), complete: false };
 }
 
 function observedSince(oldest: number | undefined): string | undefined {

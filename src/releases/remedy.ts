@@ -97,10 +97,12 @@ function wouldDiffer(
   gate: SuiteGate,
   own: PastEvaluation,
   decision: StoredDecision,
-  { history }: Facts,
+  { history, suite }: Facts,
 ): boolean {
   const attempt = own.attempts.find((each) => each.gate === gate.settings.name);
   if (!attempt || changedGates(decision, [gate]).length > 0) return true;
+  // A gate's limits are no part of its fingerprint.
+  if (attempt.record?.outcome.remedy && suite.object !== decision.suite.object) return true;
   const failsAnyway = attempt.record?.outcome.proven_by?.some((cause) => cause !== 'promoted');
   const isNews = (name: string, seq: number): boolean => name === attempt.gate && seq > attempt.seq;
   return (

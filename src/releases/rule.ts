@@ -3,7 +3,7 @@ import type { Objection } from '../../schemas/objection.ts';
 import { revocationOf } from '../evidence/trust.ts';
 import { countedAt, type Evidence, hasFailed, hasNews, hasPassedOutright, type Situation } from './evidence.ts';
 import { type History, isAnswered, type PastAttempt, type PastEvaluation } from './history.ts';
-import { sameSettings, targetOf } from './suite.ts';
+import { sameFiles, sameSettings, targetOf } from './suite.ts';
 
 type Moment = Pick<Situation, 'history' | 'suite' | 'trust' | 'now'> & { gates: Situation['gate'][] };
 
@@ -113,7 +113,8 @@ export function outOfAttempts(attempts: PastAttempt[], limit: number): Objection
 
 /**
  * What shipped stays approved whatever newer suites and releases say. Only a failure at the very gates and comparisons
- * that it passed ends that. A broken limit, or a loss against the anchor, is one whatever has been promoted.
+ * that it passed ends that. A broken limit, or a loss against the anchor, is one whatever has been promoted,
+ * and a failed critical assertion is one whatever the settings.
  */
 export function hasFailedSince(shipped: PastEvaluation, { attempts, failedSamplings }: History): boolean {
   const failures = [...attempts.filter(hasFailed), ...failedSamplings];
@@ -121,6 +122,7 @@ export function hasFailedSince(shipped: PastEvaluation, { attempts, failedSampli
     failures.some((attempt) => {
       const { seq = 0, outcome } = attempt.record ?? {};
       if (attempt === own || seq < own.seq) return false;
+      if (outcome?.failed_critical && sameFiles(attempt.inputs, own.inputs)) return true;
       const onlyRegressed = outcome?.proven_by?.every((cause) => cause === 'promoted');
       const sameComparisons = attempt.inputs.comparisons === own.inputs.comparisons;
       return sameSettings(attempt.inputs, own.inputs) && (sameComparisons || !onlyRegressed);

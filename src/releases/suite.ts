@@ -65,6 +65,20 @@ export function sameSettings(was: Record<string, Digest>, is: Record<string, Dig
   return changedBetween(was, is).every((input) => input === 'comparisons');
 }
 
+export function sameFiles(was: Record<string, Digest>, is: Record<string, Digest>): boolean {
+  return changedBetween(was, is).every((input) => ['comparisons', 'settings', 'endpoints'].includes(input));
+}
+
+/** What a gate measures, and where. A gate that is only renamed keeps it. */
+export function subjectOf({ files, endpoints }: GateSettings): Digest {
+  return fingerprint([
+    files,
+    Object.entries(endpoints)
+      .map(([role, { url }]) => [role, url])
+      .sort(),
+  ]);
+}
+
 /** The other gates that could take the same evidence. */
 export function siblingsOf({ name, kind }: GateSettings, { gates }: Suite): string[] {
   return gates.filter((gate) => gate.kind === kind && gate.name !== name && applies(gate)).map((gate) => gate.name);

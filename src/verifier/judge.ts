@@ -66,9 +66,12 @@ async function examine(loaded: LoadedInput, gate: SuiteGate, replayer: Replayer)
   };
 }
 
-function withoutReport({ outcome: { status, report, reason = status }, pins }: RunRecord): Objection | undefined {
+function withoutReport({
+  outcome: { status, report, reason = status, remedy },
+  pins,
+}: RunRecord): Objection | undefined {
   if (report) return undefined;
-  if (status !== 'invalid') return { state: 'error', reason };
+  if (status !== 'invalid') return { state: 'error', reason, remedy };
   return { state: status, reason, remedy: pins.pushes.length > 0 ? 'fresh_start' : 'publish' };
 }
 

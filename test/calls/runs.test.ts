@@ -91,7 +91,8 @@ describe.concurrent('a classifier', () => {
   });
 
   test('is sent nothing when all the rounds of fail_fast would pass max_calls', async ({ expect }) => {
-    const { reasons, sent } = await release(200, () => {}, { max_calls: 199 }, { fail_fast: true });
+    const { reasons, sent, next } = await release(200, () => {}, { max_calls: 199 }, { fail_fast: true });
+    expect(next.command).toBe('lockgate publish');
     expect([reasons, sent]).toEqual([[expect.stringContaining('needs 200 requests')], []]);
   });
 

@@ -186,6 +186,27 @@ describe('a release', () => {
     expect((await run('retry', 'v2', '--wait')).exit).toBe(1);
     expect((await run('waive', 'v2', '--fresh-start', '--reason', 'x', '--wait')).exit).toBe(0);
   });
+
+  test('that has shipped is ended by a critical failure in a stopped sampling, under a newer anchor too', async () => {
+    const { publish, capture, release, promote, world, client, history } = await chatProject();
+    const prompts = promptsOf(6, [{ type: 'not-contains', value: 'CANARY', critical: true }]);
+    await publish({}, prompts);
+    await publish({ anchor: (await capture(model('v1'))).record }, prompts);
+    await release('v2');
+    world.production = 'v2';
+    await promote('v2');
+    await soon(async () => expect((await history()).baselines).toHaveLength(2));
+    await publish({ anchor: (await history()).baselines[0].record, limits: { deadline: '3s' } }, prompts);
+
+    let left = 10;
+    world.answers.v2 = (item) => left-- > 0 && right(item);
+    await capture();
+    expect(await client.gate('v2')).toMatchObject({ state: 'approved', basis: 'rollback' });
+    left = 10;
+    world.answers.v2 = (item) => left-- > 0 && `${right(item)} CANARY`;
+    await capture();
+    expect((await client.gate('v2')).state).not.toBe('approved');
+  });
 });
 
 test('a sampling asks again for a lost sample, and for no other', async () => {

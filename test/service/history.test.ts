@@ -1,5 +1,5 @@
 // What a digest's history does to an approval, where the explorer in test/rule does not reach.
-import { afterAll, expect, test } from 'vitest';
+import { afterAll, describe, expect, test } from 'vitest';
 import { sendPush } from '../../src/cli/episodes/push.ts';
 import { Uploads } from '../../src/cli/uploads.ts';
 import { objectsOf } from '../../src/client/objects.ts';
@@ -80,6 +80,41 @@ test('a gate that failed on the answers of the gate beside it keeps that failure
   shared.verdict = rightVerdict;
   const { state, next } = await project.release('again', candidateOf('r', 'v2'));
   expect([state, next.command]).toEqual(['failed', expect.stringContaining('--fresh-start --gate safety')]);
+});
+
+describe('two gates that are renamed or merged at once', () => {
+  const gateFor = (server, name, ...locales) =>
+    safetyGate(server, { name, files: corpusFiles(makeCases({ locales, each: 60 })) });
+  const pair = (server, english, german) => [gateFor(server, english, 'en-US'), gateFor(server, german, 'de-DE')];
+  const missing = (pattern) => (prompt) => (pattern.test(prompt) ? 'allow' : rightVerdict(prompt));
+
+  test('are still compared with what shipped', async () => {
+    const server = await serveClassifier();
+    const project = await published(pair(server, 'en', 'de'));
+    await project.release('shipped');
+    await project.promote('shipped');
+    server.verdict = missing(/^ignore de-DE 1\d$/);
+    const suites = { renamed: pair(server, 'english', 'german'), merged: [gateFor(server, 'en', 'en-US', 'de-DE')] };
+    for (const [id, gates] of Object.entries(suites)) {
+      await project.publish({ gates });
+      const { state, reasons } = await project.release(id);
+      expect([state, reasons]).toEqual(['failed', [expect.stringMatching(/de-DE.*shipped/)]]);
+    }
+  });
+
+  test('lose only the evidence that a fresh start has set aside', async () => {
+    const server = await serveClassifier();
+    server.verdict = missing(/^ignore/);
+    const project = await published(pair(server, 'en', 'de'));
+    await project.release('r');
+    server.verdict = rightVerdict;
+    await project.run('waive', 'r', '--fresh-start', '--gate', 'en', '--reason', 'x', '--wait');
+    for (const gates of [pair(server, 'english', 'german'), [gateFor(server, 'both', 'en-US', 'de-DE')]]) {
+      await project.publish({ gates });
+      expect((await project.retry('r')).state).toBe('failed');
+    }
+    expect((await project.run('waive', 'r', '--fresh-start', '--reason', 'x', '--wait')).exit).toBe(0);
+  });
 });
 
 test('a version stays free if nothing answered under it', async () => {

@@ -114,7 +114,7 @@ test('the verifier refuses a log that does not continue its own copy, and an obj
   await deployment.tick();
   const project = await published(deployment);
 
-  lie.to = (path, bytes) => (path.endsWith('/log') ? String(bytes).replace('release', 'relapse') : undefined);
+  lie.to = (path, bytes) => (path.endsWith('/log') ? String(bytes).replace(/"20(\d\d-)/, '"19$1') : undefined);
   await submitAndMeasure(project, 'r');
   await deployment.logged(/does not follow the one before it|was rewritten/);
   expect((await project.gate('r')).state).toBe('pending');

@@ -36,7 +36,7 @@ export async function retryCommand(id: string, flags: WaitFlags): Promise<void> 
 
 export async function cancelCommand(id: string, flags: ProjectFlags): Promise<void> {
   const status = await (await connect(flags)).call('cancel', { id });
-  answer(flags, status, `${id} is stopping. Its answers so far stand; lockgate retry asks for the rest.`);
+  answer(flags, status, `${id} is stopping. Its answers so far stand, and a retry of a release asks for the rest.`);
 }
 
 export async function promotedCommand(id: string, flags: ProjectFlags & { digest: string }): Promise<void> {

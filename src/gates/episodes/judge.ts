@@ -1,8 +1,8 @@
 import type { AuditPolicy, EpisodeChecks } from '../../../schemas/gates/episodes.ts';
-import type { GateContext } from '../gate.ts';
+import type { Comparison, GateContext } from '../gate.ts';
 import { checkConduct } from './checks/conduct.ts';
 import { type Breach, type Frame, loadFrame, sumOver, worstOf } from './checks/frame.ts';
-import { compareWith, keepOutcomes } from './checks/paired.ts';
+import { compareWith, keepOutcomes, type Paired } from './checks/paired.ts';
 import { checkScenarios, violationBreach } from './checks/scenarios.ts';
 import { checkTop } from './checks/top.ts';
 import type { Agreed } from './events/agreement.ts';
@@ -51,10 +51,15 @@ export async function judge(
     outcomes: await keepOutcomes(frame, context.keep),
     bad: worstOf(range(0, table.rows), (row) => frame.bad[row], frame.reward, MOST_BAD_LISTED),
   }));
-  const paired = [];
-  for (const comparison of context.comparisons) {
-    paired.push(await step(`compare/${comparison.role}`, (frame) => compareWith(comparison, frame, rules, context)));
+  const compared: Paired[] = [];
+  for (const [at, comparison] of context.comparisons.entries()) {
+    compared.push(await step(`compare/${at}`, (frame) => compareWith(comparison, frame, rules, context)));
   }
+  // Of the gates that may have been merged into this one, those that share no seed with it were not.
+  const pairedRoles = new Set(compared.flatMap(({ summary }) => (summary?.paired ? summary.role : [])));
+  const paired = compared.filter(
+    ({ summary }, at) => summary?.paired || !pairedRoles.has((context.comparisons[at] as Comparison).role),
+  );
 
   const found = [top, scenarios, conduct, ...paired].flatMap(({ breaches }) => breaches);
   const keyOf = ({ check, scenario_id }: Breach): string => `${check} ${scenario_id}`;

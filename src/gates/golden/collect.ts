@@ -1,4 +1,5 @@
 import type { Digest } from '../../../schemas/common.ts';
+import { NOT_ASKED } from '../../calls/answers.ts';
 import { BadReply } from '../../calls/failures.ts';
 import { interpret, readChunk } from '../../calls/observations.ts';
 import type { Reading, Round } from '../../calls/round.ts';
@@ -27,7 +28,10 @@ export async function collect<Input, Answer>(
     isFromFilter: isFromFilter && Boolean,
   });
   const chunks = new Set<Digest>();
-  for (const { chunk } of readings.values()) chunks.add(chunk);
+  for (const [key, reading] of readings) {
+    if (reading === NOT_ASKED) take(key, NOT_ASKED);
+    else chunks.add(reading.chunk);
+  }
 
   for (const chunk of [...chunks].sort()) {
     await context.step(`${round.name}-${chunk}`, async () => {

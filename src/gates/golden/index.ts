@@ -35,6 +35,7 @@ export const goldenGate: Gate<GoldenSettings, GoldenSummary> = {
     return settings.accept_unversioned ? undefined : chatRound(settings, { endpoint: 'production', model, version });
   },
   resultsHoldText: true,
+  hasCriticalAssertions: true,
 };
 
 async function evaluate(settings: GoldenSettings, context: GateContext): Promise<Report<GoldenSummary>> {
@@ -79,7 +80,7 @@ async function evaluate(settings: GoldenSettings, context: GateContext): Promise
     summary,
     results: await keepResults(run, sampled.samplesOf, references, measured.byPrompt),
     derived: [],
-    failed_critical: (context.purpose !== 'release' && failedCritical) || undefined,
+    failed_critical: failedCritical || undefined,
   };
 }
 

@@ -37,10 +37,11 @@ export async function earlierVerdicts(context: GateContext): Promise<(prompt: Di
   const { comparisons, objects, step } = context;
   // 64 bits tell a corpus's prompts apart, in a third of the memory.
   const short = (prompt: Digest): string => prompt.slice(0, 16);
-  const releases: [Comparison['role'], Map<string, Verdict>][] = [];
-  for (const { role, report } of comparisons) {
-    const verdicts = new Map<string, Verdict>();
-    const pages = await step(role, async () => (await loadReport(objects, report)).results);
+  const releases = new Map<Comparison['role'], Map<string, Verdict>>();
+  // Merged gates have several reports in one role. Of a prompt that they share, the first has the last word.
+  for (const { role, report } of comparisons.toReversed()) {
+    const verdicts = releases.get(role) ?? new Map<string, Verdict>();
+    const pages = await step(`pages-${report}`, async () => (await loadReport(objects, report)).results);
     for (const page of pages) {
       const found = await step(`earlier-${page}`, async () =>
         (await readStored<CaseResult[]>(objects, page)).map(
@@ -49,10 +50,11 @@ export async function earlierVerdicts(context: GateContext): Promise<(prompt: Di
       );
       for (const [prompt, verdict] of found) if (verdict) verdicts.set(prompt, verdict);
     }
-    releases.push([role, verdicts]);
+    releases.set(role, verdicts);
   }
-  if (releases.length === 0) return () => undefined;
-  return (prompt) => Object.fromEntries(releases.map(([role, verdicts]) => [role, verdicts.get(short(prompt))]));
+  if (releases.size === 0) return () => undefined;
+  const inOrder = [...releases].reverse();
+  return (prompt) => Object.fromEntries(inOrder.map(([role, verdicts]) => [role, verdicts.get(short(prompt))]));
 }
 
 /** Both answers are judged by today's label. */

@@ -40,7 +40,8 @@ async function evaluate(settings: MultilingualSettings, context: GateContext): P
   const streams = stream && !asked.atBest ? await measureStreams(run, stream, endpoints) : undefined;
   const pages = await score(run, asked, streams);
 
-  const terms = { ...run, settings, comparisons: context.comparisons, stopped: asked.atBest };
+  const comparisons = [...new Map(context.comparisons.map((each) => [each.role, each])).values()];
+  const terms = { ...run, settings, comparisons, stopped: asked.atBest };
   return { ...reportOn(pages, terms), results: pages.map((page) => page.results), derived: [] };
 }
 

@@ -12,7 +12,7 @@ import { type Breach, type Frame, worstOf } from './frame.ts';
 
 const MOST_LISTED = 100;
 
-interface Paired {
+export interface Paired {
   summary?: PairedComparison;
   breaches: Breach[];
   gaps: Gap[];
