@@ -46,7 +46,7 @@ export const Entry = z.discriminatedUnion('type', [
     object: Digest,
     key: KeyId,
   }),
-  entry('exception', { digest, exception: Exception, object: Digest, key: KeyId }),
+  entry('exception', { digest, exception: Exception, object: Digest, key: KeyId, beside }),
   entry('attempt', {
     digest,
     release,

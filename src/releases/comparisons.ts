@@ -27,17 +27,17 @@ export function comparedWith(
   return formerGates(gates, settings, suite).map(({ record }) => ({ release, digest, record }));
 }
 
-/** The gate of its name, and those that are gone: any may have been renamed or merged, unless another is just like it. */
+/** A gate that is unchanged, under whatever name, is compared with itself. Any other, with all that may have gone into it. */
 function formerGates(shipped: ShippedGate[], settings: GateSettings, { gates }: Suite): ShippedGate[] {
-  const ofKind = shipped.filter(({ kind }) => kind === settings.kind);
-  const current = gates.filter((gate) => gate.kind === settings.kind && (applies(gate) || gate.name === settings.name));
-  const added = current.filter((gate) => !ofKind.some(({ name }) => name === gate.name));
-  const gone = ofKind.filter(({ name }) => !current.some((gate) => gate.name === name));
-  return [
-    ...ofKind.filter(({ name }) => name === settings.name),
-    ...gone.filter(({ subject }) => subject === subjectOf(settings)),
-    ...gone.filter(({ subject }) => ![settings, ...added].map(subjectOf).includes(subject ?? '')),
-  ];
+  const [named, others] = [true, false].map((isNamed) =>
+    shipped.filter(({ kind, name }) => kind === settings.kind && (name === settings.name) === isNamed),
+  ) as [ShippedGate[], ShippedGate[]];
+  const same = [...named, ...others].find(({ subject }) => subject === subjectOf(settings));
+  if (same) return [same];
+  // A promotion that 0.1.0 logged has only names to go by.
+  const remains = ({ name, subject }: ShippedGate): boolean =>
+    gates.some((gate) => applies(gate) && (subject ? subjectOf(gate) === subject : gate.name === name));
+  return [...named, ...others.filter((gate) => !remains(gate))];
 }
 
 export function isComparable({ release, digest, gates }: EntryOf<'promotion'>, trust: Trust): boolean {

@@ -63,8 +63,9 @@ export function countedAt(situation: Situation): Counted {
   const names = new Set([settings.name, ...[...attempts, ...samplings, ...pushes].map((entry) => entry.gate)]);
   const freshStarts = history.exceptions.filter((entry) => isFreshStart(entry, names, attempts, situation));
   const isSetAside = ({ seq }: { seq: number }, name: string): boolean =>
-    freshStarts.some(({ exception }) => {
-      const isElsewhere = exception.gate !== settings.name && stoodTogether(history, exception.gate, name);
+    freshStarts.some(({ exception, beside }) => {
+      const isElsewhere =
+        exception.gate === settings.name ? beside?.includes(name) : stoodTogether(history, exception.gate, name);
       return exception.kind === 'fresh_start' && seq <= exception.through && !isElsewhere;
     });
   // A gate that has taken over from two keeps what either of them has not had set aside.
@@ -99,17 +100,20 @@ export function countedAt(situation: Situation): Counted {
 }
 
 /**
- * A gate takes over what was gathered under a name that is gone, unless the two stood side by side then, or another
- * gate takes it over that has the same files while this one has not.
+ * A gate takes over what was gathered under a name that is gone, since it may be that gate renamed or have been merged
+ * with it. Its files can show otherwise: if they are still those that it had beside that gate, or if another gate has
+ * that gate's and it has not.
  */
 function ownedBy({ gate: { settings }, suite, history }: Situation): (entry: Gathered) => boolean {
   const names = siblingsOf(settings, suite);
   const siblings = suite.gates.filter(({ name }) => names.includes(name));
+  const attemptsAt = (name: string): PastAttempt[] => history.attempts.filter(({ gate }) => gate === name);
   return ({ gate, beside = [] }) => {
-    if (gate === settings.name) return true;
-    if (names.includes(gate) || beside.includes(settings.name)) return false;
-    const inputs = siblings[0] && history.attempts.findLast((attempt) => attempt.gate === gate)?.inputs;
-    const isHeir = ({ name, files }: GateSettings): boolean => !beside.includes(name) && sameFiles(files, inputs ?? {});
+    if (gate === settings.name || names.includes(gate)) return gate === settings.name;
+    const then = attemptsAt(settings.name).filter((attempt) => attempt.beside?.includes(gate));
+    if (then.length > 0 && then.every(({ inputs }) => sameFiles(inputs, settings.files))) return false;
+    const inputs = attemptsAt(gate).at(-1)?.inputs ?? {};
+    const isHeir = ({ name, files }: GateSettings): boolean => !beside.includes(name) && sameFiles(files, inputs);
     return isHeir(settings) || !siblings.some(isHeir);
   };
 }

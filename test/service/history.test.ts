@@ -94,7 +94,11 @@ describe('two gates that are renamed or merged at once', () => {
     await project.release('shipped');
     await project.promote('shipped');
     server.verdict = missing(/^ignore de-DE 1\d$/);
-    const suites = { renamed: pair(server, 'english', 'german'), merged: [gateFor(server, 'en', 'en-US', 'de-DE')] };
+    const suites = {
+      renamed: pair(server, 'english', 'german'),
+      swapped: pair(server, 'de', 'en'),
+      merged: [gateFor(server, 'en', 'en-US', 'de-DE')],
+    };
     for (const [id, gates] of Object.entries(suites)) {
       await project.publish({ gates });
       const { state, reasons } = await project.release(id);
@@ -109,11 +113,13 @@ describe('two gates that are renamed or merged at once', () => {
     await project.release('r');
     server.verdict = rightVerdict;
     await project.run('waive', 'r', '--fresh-start', '--gate', 'en', '--reason', 'x', '--wait');
-    for (const gates of [pair(server, 'english', 'german'), [gateFor(server, 'both', 'en-US', 'de-DE')]]) {
+    const both = (name) => gateFor(server, name, 'en-US', 'de-DE');
+    const moved = { ...both('en'), endpoints: safetyGate(await serveClassifier()).endpoints };
+    for (const gates of [[moved], pair(server, 'english', 'german'), [both('both')], [both('en')]]) {
       await project.publish({ gates });
       expect((await project.retry('r')).state).toBe('failed');
     }
-    expect((await project.run('waive', 'r', '--fresh-start', '--reason', 'x', '--wait')).exit).toBe(0);
+    expect(await project.run('waive', 'r', '--fresh-start', '--reason', 'x', '--wait')).toMatchObject({ exit: 0 });
   });
 });
 
