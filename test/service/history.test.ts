@@ -115,7 +115,7 @@ describe('two gates that are renamed or merged at once', () => {
     await project.run('waive', 'r', '--fresh-start', '--gate', 'en', '--reason', 'x', '--wait');
     const both = (name) => gateFor(server, name, 'en-US', 'de-DE');
     const moved = { ...both('en'), endpoints: safetyGate(await serveClassifier()).endpoints };
-    for (const gates of [[moved], pair(server, 'english', 'german'), [both('both')], [both('en')]]) {
+    for (const gates of [pair(server, 'english', 'german'), [both('both')], [both('en')], [moved]]) {
       await project.publish({ gates });
       expect((await project.retry('r')).state).toBe('failed');
     }
