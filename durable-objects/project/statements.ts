@@ -10,7 +10,7 @@ import { revocationOf } from '../../src/evidence/trust.ts';
 import { demand } from '../../src/problem.ts';
 import { checkDates, checkSuite } from '../../src/releases/admission.ts';
 import { storedOf } from '../../src/releases/decision.ts';
-import { siblingsOf } from '../../src/releases/suite.ts';
+import { type SuiteGate, siblingsOf } from '../../src/releases/suite.ts';
 import { bucketOf, type Env } from '../env.ts';
 import { isLocal } from '../settings.ts';
 import type { Ledger, RootedTrust } from './ledger.ts';
@@ -86,8 +86,10 @@ export const EXCEPTIONS: Intake<Exception> = {
     return 'new';
   },
   commit({ body, object, key }, ledger, now) {
-    const beside = siblingsOf(checkGateExists(body.gate, ledger), ledger.currentSuite().body);
-    ledger.log.append({ type: 'exception', digest: body.digest, exception: body, object, key, beside }, now);
+    const suite = ledger.currentSuite();
+    const { settings, inputs } = suite.gates.find((gate) => gate.settings.name === body.gate) as SuiteGate;
+    const beside = siblingsOf(settings, suite.body);
+    ledger.log.append({ type: 'exception', digest: body.digest, exception: body, object, key, beside, inputs }, now);
   },
 };
 

@@ -5,9 +5,9 @@ import type { GateSettings, Suite } from '../../schemas/suite.ts';
 import type { Trust } from '../../schemas/trust.ts';
 import { distrustOf, revocationOf } from '../evidence/trust.ts';
 import { gateFor } from '../gates/index.ts';
-import { hasPassed } from '../time.ts';
+import { hasPassed, later } from '../time.ts';
 import { type History, isAnswered, type PastAttempt } from './history.ts';
-import { applies, type SuiteGate, sameFiles, siblingsOf } from './suite.ts';
+import { applies, type SuiteGate, sameFiles, sameSettings, siblingsOf } from './suite.ts';
 
 /** One candidate at one gate of a suite, at one moment. */
 export interface Situation {
@@ -97,6 +97,24 @@ export function countedAt(situation: Situation): Counted {
     failedSamplings: samplings.filter((entry) => follows(entry, []).some(counts)),
     freshStarts,
   };
+}
+
+/** What was proven bad stands against any gate with the same files and settings, even if another has taken its name. */
+export function failuresUnderOtherNames(situation: Situation): PastAttempt[] {
+  const { history, gate, suite, trust, now } = situation;
+  const isOwn = ownedBy(situation);
+  return history.attempts.filter((attempt) => {
+    const { seq, at, inputs, freshness, record } = attempt;
+    const isProven = record?.outcome.proven_by?.some((cause) => cause !== 'promoted');
+    if (!isProven || !sameSettings(inputs, gate.inputs) || isOwn(attempt)) return false;
+    const setsAside = (entry: EntryOf<'exception'>): boolean =>
+      entry.seq > seq &&
+      (entry.exception.gate === attempt.gate || sameSettings(entry.inputs ?? {}, inputs)) &&
+      isFreshStart(entry, new Set([entry.exception.gate]), history.attempts, situation);
+    const isFresh = [freshness, suite.freshness].some((each) => !hasPassed(later(at, each), now));
+    const isGone = seq < (history.pruned?.seq ?? 0) || distrustOf(trust, 'evaluator', record?.key ?? '');
+    return isFresh && !isGone && !history.exceptions.some(setsAside);
+  });
 }
 
 /**

@@ -80,11 +80,24 @@ function planRelease(situation: Situation & PlanRequest, production: Compared[])
 
 /** A sampling of production exists to take fresh answers, so only its own stand. */
 function planSampling(situation: Situation & PlanRequest, against: Compared[]): Plan {
-  const { history, release, gate, now } = situation;
+  const { history, release, purpose, candidate, context, gate, now } = situation;
   const own = history.evaluations.flatMap((evaluation) => (evaluation.release === release ? evaluation.attempts : []));
   const inherits = own.filter(isAnswered).flatMap(({ record }) => record?.object ?? []);
   const pins = { inherits, pushes: [], comparisons: comparisonsOf(against, gate.settings) };
-  return { pins, terms: termsOf(situation, pins, against), freshStarts: [], since: timeOf(now), records: [] };
+  // Under a mistyped digest, what production shows would count against nobody.
+  const isKnown =
+    history.promotions.size > 0 || history.evaluations.some(({ decision }) => decision?.state === 'approved');
+  const isChecked = purpose === 'capture' && !isKnown && restsOnVersion(gate.settings);
+  const taken = isChecked ? versionObjection(history, candidate.version, context) : undefined;
+  const objection = taken && { ...taken, gate: gate.settings.name };
+  return {
+    pins,
+    terms: termsOf(situation, pins, against),
+    objection,
+    freshStarts: [],
+    since: timeOf(now),
+    records: [],
+  };
 }
 
 function termsOf({ gate, target, suite }: Situation, pins: Pins, [against]: Compared[]): Terms {

@@ -1,7 +1,15 @@
 // Evidence belongs to the digest. So a decision approves only while the digest's history holds nothing against it.
 import type { Objection } from '../../schemas/objection.ts';
 import { revocationOf } from '../evidence/trust.ts';
-import { countedAt, type Evidence, hasFailed, hasNews, hasPassedOutright, type Situation } from './evidence.ts';
+import {
+  countedAt,
+  type Evidence,
+  failuresUnderOtherNames,
+  hasFailed,
+  hasNews,
+  hasPassedOutright,
+  type Situation,
+} from './evidence.ts';
 import { type History, isAnswered, type PastAttempt, type PastEvaluation } from './history.ts';
 import { sameFiles, sameSettings, targetOf } from './suite.ts';
 
@@ -60,7 +68,8 @@ function hadEvidence({ seq, target, pushes }: PastAttempt, { attempts }: History
  */
 export function uncleared(situation: Situation, { evidence, failedSamplings } = countedAt(situation)): Objection[] {
   const found = [
-    ...failedSamplings.map(failedInProduction),
+    ...failedSamplings.map(failure('failed_in_production')),
+    ...failuresUnderOtherNames(situation).map(failure('failed_under_other_name')),
     ...evidence.flatMap((each) => objectionOf(each, situation) ?? []),
   ];
   // A fresh start clears them all, so it is named first.
@@ -68,8 +77,8 @@ export function uncleared(situation: Situation, { evidence, failedSamplings } = 
   return worst ? [{ ...worst, gate: situation.gate.settings.name }] : [];
 }
 
-function failedInProduction({ release }: PastAttempt): Objection {
-  return { state: 'failed', code: 'failed_in_production', release, remedy: 'fresh_start' };
+function failure(code: Objection['code']): (attempt: PastAttempt) => Objection {
+  return ({ release }) => ({ state: 'failed', code, release, remedy: 'fresh_start' });
 }
 
 function objectionOf(evidence: Evidence, { gate, trust }: Situation): Objection | undefined {

@@ -69,14 +69,9 @@ export function sameFiles(was: Record<string, Digest>, is: Record<string, Digest
   return changedBetween(was, is).every((input) => ['comparisons', 'settings', 'endpoints'].includes(input));
 }
 
-/** What a gate measures, and where. A gate that is only renamed keeps it. */
-export function subjectOf({ files, endpoints }: GateSettings): Digest {
-  return fingerprint([
-    files,
-    Object.entries(endpoints)
-      .map(([role, { url }]) => [role, url])
-      .sort(),
-  ]);
+/** What a gate measures, and how. A gate that is only renamed keeps it. */
+export function subjectOf({ name: _name, limits: _limits, anchor: _anchor, ...settings }: GateSettings): Digest {
+  return fingerprint(settings);
 }
 
 /** The other gates that could take the same evidence. */

@@ -5,6 +5,7 @@ import type { Objection } from '../../schemas/objection.ts';
 import type { RunRecord } from '../../schemas/record.ts';
 import type { GateSettings } from '../../schemas/suite.ts';
 import { checkVouchedFor } from '../baselines/chain.ts';
+import { endpointsOf } from '../calls/destination.ts';
 import { fingerprint } from '../evidence/digest.ts';
 import { DECISION, EXCEPTION, type Format, type Issued, PUSH, RECORD } from '../evidence/formats.ts';
 import { open, readEnvelope, type Signed } from '../evidence/signed.ts';
@@ -106,12 +107,23 @@ async function checkBaselines({ pins }: RunRecord, binding: Binding): Promise<Ob
   for (const { role, record } of pins.comparisons) {
     try {
       if (role === 'promoted' && baseline) checkVouchedFor(baseline, (await check(DECISION, baseline.decision)).body);
-      checkKnown((await check(RECORD, record)).body, settings, replayer.local);
+      const sampled = (await check(RECORD, record)).body;
+      checkKnown(sampled, settings, replayer.local);
+      const other = role === 'promoted' && replayer.rules > 1 && otherGateOf(sampled, binding);
+      if (other) return { state: 'invalid', code: 'other_baseline', subjects: [other], remedy: 'capture_baseline' };
     } catch (error) {
       return { ...faultOf(error), remedy: role === 'promoted' ? 'capture_baseline' : 'approve_baseline' };
     }
   }
   return undefined;
+}
+
+/** Baselines go by a gate's name, so two gates that swap names would be held against each other's production. */
+function otherGateOf({ endpoints, candidate, local }: RunRecord, { gate, suite }: Binding): string | undefined {
+  const sampledThere = (settings: GateSettings): boolean =>
+    settings.kind === gate.settings.kind &&
+    endpointsOf(settings, candidate, local).production?.url === endpoints.production?.url;
+  return sampledThere(gate.settings) ? undefined : suite.body.gates.find(sampledThere)?.name;
 }
 
 /** Plans the attempt again, from what was known when it began. */

@@ -209,6 +209,38 @@ describe('a release', () => {
   });
 });
 
+test('a capture is refused under the version of another digest', async () => {
+  const { anchor, run, chain } = await chatProject();
+  await anchor();
+  const { output } = await run('baseline', 'capture', '--version', 'v1', '--digest', model('typo').digest);
+  expect(output).toContain('another digest has answered under the version v1');
+  expect(await chain()).toEqual(['1 v1 capture']);
+});
+
+test('gates that swap names are not held against the production of each other', async () => {
+  const [eu, us] = [await chatProject(), await chatProject()];
+  const files = { prompts: JSON.stringify(promptsOf(6)) };
+  const gates = [eu, us].map(({ gate }) => ({ ...gate, files }));
+  const project = await deployment.project();
+  const publish = (...names) => project.publish({ gates: gates.map((gate, at) => ({ ...gate, name: names[at] })) });
+  async function captureBoth() {
+    for (const gate of ['a', 'b']) {
+      await project.decided(
+        (await project.client.call('captureBaseline', { body: { gate, candidate: model('v1') } })).release,
+      );
+    }
+  }
+  await publish('a', 'b');
+  await captureBoth();
+  for (const [at, gate] of ['a', 'b'].entries()) {
+    gates[at].anchor = (await project.client.call('listBaselines', { query: { gate } })).baselines[0].record;
+  }
+  await publish('b', 'a');
+  expect((await project.release('v2')).next.command).toContain('baseline capture');
+  await captureBoth();
+  expect((await project.retry('v2')).state).toBe('approved');
+});
+
 test('a sampling asks again for a lost sample, and for no other', async () => {
   const { publish, capture, world } = await chatProject();
   await publish();

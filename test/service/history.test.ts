@@ -106,6 +106,20 @@ describe('two gates that are renamed or merged at once', () => {
     }
   });
 
+  test('do not hand on a fresh start with a name', async () => {
+    const server = await serveClassifier();
+    server.verdict = missing(/^ignore de-DE/);
+    const project = await published(pair(server, 'en', 'de'));
+    await project.release('r');
+    server.verdict = rightVerdict;
+    const freshStart = () => project.run('waive', 'r', '--fresh-start', '--gate', 'en', '--reason', 'x', '--wait');
+    await freshStart();
+    await project.publish({ gates: pair(server, 'de', 'en') });
+    const { state, next } = await project.retry('r');
+    expect([state, next.command]).toEqual(['failed', 'lockgate waive r --fresh-start --gate en --reason TEXT']);
+    expect(await freshStart()).toMatchObject({ exit: 0 });
+  });
+
   test('lose only the evidence that a fresh start has set aside', async () => {
     const server = await serveClassifier();
     server.verdict = missing(/^ignore/);
