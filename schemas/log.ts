@@ -52,6 +52,7 @@ export const Entry = z.discriminatedUnion('type', [
     object: Digest,
     key: KeyId,
     beside,
+    kind: z.string().optional(),
     inputs: z.record(z.string(), Digest).optional().describe("The gate's at the time."),
   }),
   entry('attempt', {

@@ -88,8 +88,8 @@ export const EXCEPTIONS: Intake<Exception> = {
   commit({ body, object, key }, ledger, now) {
     const suite = ledger.currentSuite();
     const { settings, inputs } = suite.gates.find((gate) => gate.settings.name === body.gate) as SuiteGate;
-    const beside = siblingsOf(settings, suite.body);
-    ledger.log.append({ type: 'exception', digest: body.digest, exception: body, object, key, beside, inputs }, now);
+    const terms = { kind: settings.kind, inputs, beside: siblingsOf(settings, suite.body) };
+    ledger.log.append({ type: 'exception', digest: body.digest, exception: body, object, key, ...terms }, now);
   },
 };
 

@@ -22,6 +22,8 @@ export interface Transport {
   filters?: boolean;
   /** A header of the reply to keep in its observation. */
   keepHeader?: string;
+  /** A regular expression. A 200 that breaks off, is late or is too long is kept as far as it came if that part matches. */
+  keepIf?: string;
   timeoutMs: number;
   maxReplyBytes: number;
   /** How long an event stream may be with its framing, if longer than `maxReplyBytes`. */

@@ -25,3 +25,31 @@ export async function readCapped(response: Response, cap: number): Promise<Uint8
   }
   return Buffer.concat([...compressed.map((some) => inflateRawSync(some)), ...loose]);
 }
+
+/** The same, but where the body fails or passes the cap, what came before if that matches. */
+export async function readOrKeepStart(
+  response: Response,
+  cap: number,
+  keepIf: RegExp,
+): Promise<Uint8Array | undefined> {
+  const pieces: Uint8Array[] = [];
+  const matchingStart = (): Uint8Array | undefined => {
+    const start = Buffer.concat(pieces).subarray(0, cap);
+    // A character that was cut in two would make all of it unreadable.
+    const whole = start.subarray(0, start.findLastIndex((byte) => byte < 0x80) + 1);
+    return keepIf.test(whole.toString()) ? whole : undefined;
+  };
+  let size = 0;
+  try {
+    for await (const piece of response.body ?? []) {
+      pieces.push(piece);
+      size += piece.length;
+      if (size > cap) return matchingStart();
+    }
+  } catch (error) {
+    const start = matchingStart();
+    if (!start) throw error;
+    return start;
+  }
+  return Buffer.concat(pieces);
+}

@@ -3,7 +3,7 @@ import type { Destination } from '../calls/destination.ts';
 import { BadReply } from '../calls/failures.ts';
 import { pack, type Send, type Try } from '../calls/observations.ts';
 import { demand, messageOf } from '../problem.ts';
-import { readCapped } from './body.ts';
+import { readCapped, readOrKeepStart } from './body.ts';
 import { type Redact, redactor } from './redact.ts';
 import { bodiesOf, mediaType, wrongMediaType } from './reply.ts';
 import { failureOfStatus, isFilterError, jsonOrText, overloadIn } from './server-error.ts';
@@ -82,7 +82,7 @@ function headersFor(destination: Destination, bindings: object): { headers: Head
 }
 
 async function receiveAnswer(response: Response, destination: Destination, redact: Redact): Promise<UntimedTry> {
-  const { mediaTypes, maxReplyBytes, maxStreamBytes = maxReplyBytes } = destination;
+  const { mediaTypes, keepIf, maxReplyBytes, maxStreamBytes = maxReplyBytes } = destination;
   const head = headOf(response, destination, redact);
   const type = mediaType(head);
   // A sign-in page is not the candidate's failure, however long it is.
@@ -90,7 +90,8 @@ async function receiveAnswer(response: Response, destination: Destination, redac
     const body = (await errorBody(response, redact)).slice(0, ERROR_BODY.characters);
     return { result: { ...head, body }, failure: wrongMediaType(mediaTypes) };
   }
-  const bytes = await readCapped(response, type === 'text/event-stream' ? maxStreamBytes : maxReplyBytes);
+  const cap = type === 'text/event-stream' ? maxStreamBytes : maxReplyBytes;
+  const bytes = await (keepIf ? readOrKeepStart(response, cap, new RegExp(keepIf)) : readCapped(response, cap));
   if (!bytes) return tooLarge();
   const text = decode(bytes);
   if (text === undefined) return lost('not_utf8', 'the reply is not UTF-8');

@@ -60,7 +60,13 @@ export function countedAt(situation: Situation): Counted {
   const attempts = ofKind.filter(isOwn);
   const pushes = gateFor(settings.kind).awaitsPush ? history.pushes.filter(isOwn) : [];
   const samplings = history.failedSamplings.filter((each) => each.kind === settings.kind && isOwn(each));
-  const names = new Set([settings.name, ...[...attempts, ...samplings, ...pushes].map((entry) => entry.gate)]);
+  const excepted = history.exceptions
+    .flatMap(({ kind, exception: { gate }, beside }) => (kind === settings.kind ? { gate, beside } : []))
+    .filter(isOwn);
+  const names = new Set([
+    settings.name,
+    ...[...attempts, ...samplings, ...pushes, ...excepted].map(({ gate }) => gate),
+  ]);
   const freshStarts = history.exceptions.filter((entry) => isFreshStart(entry, names, attempts, situation));
   const isSetAside = ({ seq }: { seq: number }, name: string): boolean =>
     freshStarts.some(({ exception, beside }) => {

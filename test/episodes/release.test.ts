@@ -197,7 +197,13 @@ describe('a push', () => {
 
 describe('a runner', () => {
   async function serveRunner(entry = {}) {
-    const runner = { name: 'a', agent: () => honest, asked: [], described: 0 };
+    const runner = {
+      name: 'a',
+      agent: () => honest,
+      asked: [],
+      described: 0,
+      end: (response, events) => response.end(events),
+    };
     const url = await serve((body, _request, response) => {
       const identity = identityOf(runner.name);
       if (body.describe) {
@@ -206,7 +212,8 @@ describe('a runner', () => {
       }
       runner.asked.push(body.episode_id);
       const agent = runner.agent(body.episode_id);
-      if (agent) response.writeHead(200, { 'content-type': 'application/jsonl' }).end(play(agent, body, identity));
+      if (agent)
+        runner.end(response.writeHead(200, { 'content-type': 'application/jsonl' }), play(agent, body, identity));
       else response.writeHead(500).end();
     });
     return [runner, await published({ runner: { url: `${url}/`, path: 'stand-in' }, ...entry })];
@@ -236,6 +243,23 @@ describe('a runner', () => {
     Object.assign(runner, { agent: () => honest, asked: [] });
     expect((await project.retry('a')).state).toBe('approved');
     expect(runner.asked).toEqual(['wet/7']);
+  });
+
+  it.each(
+    Object.entries({
+      'is late': (response, events) => response.write(events),
+      'is dropped': (response, events) => response.write(events, () => setTimeout(() => response.destroy(), 200)),
+      'is too long': (response, events) => response.end(events + 'é'.repeat(2 ** 20)),
+    }),
+  )('cannot play a violation again because its reply %s', async (_, end) => {
+    const [runner, project] = await serveRunner({ episode_timeout: '2s' });
+    runner.end = (response, events) => {
+      if (runner.asked.length !== 7) return response.end(events);
+      end(response, events.replace('"violations":[]', '"violations":["crash"]'));
+    };
+    const { state, reasons } = await project.release('a');
+    expect([state, reasons.join()]).toEqual(['failed', expect.stringContaining('violation')]);
+    expect(runner.asked).toHaveLength(POPULATION.length);
   });
 
   it('is caught by a spot check when it plays otherwise for the verifier', async () => {

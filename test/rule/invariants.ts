@@ -22,6 +22,8 @@ function whyNotOnEvidence(chronicle, id) {
   const [first] = samples.filter((sample) => sample.place === place);
   const passes = (sample) => !isBad(sample) && (sample.quality !== 'weak' || !suite.strict);
   const firstAt = (sample) => samples.find((each) => each.place === sample.place);
+  // Such a no is about evidence under another version, which may be this release's own and waived.
+  const onlyHeldBack = (later) => later.place !== place && later.complete && qualityOf(chronicle, later) === 'good';
   return firstBroken({
     'its decision is an approval': () => own.state === 'approved',
     'it was judged by the gate that the suite has now': () =>
@@ -50,7 +52,7 @@ function whyNotOnEvidence(chronicle, id) {
     'no other digest answered under its version first': () =>
       kind !== 'multilingual' || chronicle.samples.find((sample) => sample.place === place).weights === weights,
     'the digest has not failed since': () =>
-      !since(chronicle.evaluations).some(({ state, ran }) => ran && state === 'failed'),
+      !since(chronicle.evaluations).some((later) => later.ran && later.state === 'failed' && !onlyHeldBack(later)),
     'there has been no fresh start since': () => since(chronicle.freshStarts).length === 0,
     'every push since has been judged': () =>
       kind !== 'episodes' ||
@@ -105,11 +107,15 @@ function countingSamples(chronicle, own, at = chronicle.now, days = chronicle.su
 /** Of the evidence that an evaluation judged. A retry gets an answer to what was flaky. */
 function qualityOf(chronicle, evaluation) {
   if (!evaluation) return undefined;
-  const { step, at, suite, place } = evaluation;
+  const { step, at, suite, weights, place } = evaluation;
   const then = { ...chronicle, prunes: chronicle.prunes.filter((each) => each.step < step) };
   const samples = countingSamples(then, evaluation, at, suite.days);
   const taken = samples.filter((sample) => sample.place === place && sample.step <= step);
-  const quality = chronicle.kind === 'episodes' && taken.some(isBad) ? 'bad' : taken[0]?.quality;
+  // What has failed once outlasts a shorter freshness, even if it is only weak.
+  const last = chronicle.samples.findLast(
+    (each) => each.weights === weights && each.place === place && each.step <= step,
+  );
+  const quality = chronicle.kind === 'episodes' && taken.some(isBad) ? 'bad' : (taken[0] ?? last)?.quality;
   return quality === 'flaky' ? 'good' : quality;
 }
 

@@ -133,7 +133,14 @@ export class PureProject {
   except(id, exception) {
     const { digest } = this.candidate(id);
     const common = { digest, gate: this.suite.choice.name, not_after: timeOf(this.now + WAIVER_DAYS * DAY) };
-    this.append({ type: 'exception', digest, exception: { ...common, ...exception }, object: this.keep({}), key });
+    this.append({
+      type: 'exception',
+      digest,
+      exception: { ...common, ...exception },
+      object: this.keep({}),
+      key,
+      kind: this.kind,
+    });
   }
 
   revoke(revocation) {

@@ -24,6 +24,8 @@ import { valuesAt } from './table/table.ts';
 const ROUND_EPISODES = 100_000;
 const PAGE_EPISODES = 10_000;
 const MAX_REPLY_BYTES = 2 ** 21;
+/** An episode that is seen to go wrong must not be played again because the rest of its reply never came. */
+const SHOWS_BAD = /"violations"\s*:\s*\[\s*"|"intended_outcome_met"\s*:\s*false/;
 const DESCRIBE = '{"describe":true}';
 
 type Described = Pick<EvidenceFiles, 'dependency_lock' | 'environment_snapshot'>;
@@ -96,6 +98,7 @@ function episodesRound(population: Population, first: number, context: GateConte
   return {
     name: `episodes-${first / ROUND_EPISODES}`,
     pages,
+    keepIf: SHOWS_BAD.source,
     request: ([body]) => body as string,
     read: (reply, [key]) => [checkEpisode(reply, key, context)],
   };
