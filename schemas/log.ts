@@ -68,6 +68,7 @@ export const Entry = z.discriminatedUnion('type', [
     freshness: Duration,
     pushes: Count,
     beside,
+    reply_form: Digest.optional().describe('Of the settings that tell an answer from a reply that is none.'),
     against: z
       .strictObject({ release, digest, record: Digest })
       .optional()

@@ -41,6 +41,7 @@ export const Objection = z.strictObject({
       'unscored_elsewhere',
       'unjudged_push',
       'comparison_changed',
+      'reply_form_changed',
       'out_of_attempts',
       'version_taken',
       'digest_busy',

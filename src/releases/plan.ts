@@ -7,7 +7,7 @@ import { revocationOfRelease } from '../evidence/trust.ts';
 import { gateFor } from '../gates/index.ts';
 import { earliest, timeOf } from '../time.ts';
 import { type Compared, comparedWith, comparisonsOf, isWithdrawn } from './comparisons.ts';
-import { countedAt, type Evidence, type Situation } from './evidence.ts';
+import { countedAt, type Evidence, hasNews, hasPassedOutright, type Situation } from './evidence.ts';
 import { isAnswered, type PastAttempt } from './history.ts';
 import { outOfAttempts, uncleared } from './rule.ts';
 import { restsOnVersion, sameSettings, siblingsOf, targetOf } from './suite.ts';
@@ -21,7 +21,10 @@ export interface PlanRequest extends Omit<Situation, 'target'> {
 }
 
 /** What the log says of an attempt, so that later ones can be planned from the log alone. */
-export type Terms = Pick<EntryOf<'attempt'>, 'target' | 'inputs' | 'freshness' | 'pushes' | 'beside' | 'against'>;
+export type Terms = Pick<
+  EntryOf<'attempt'>,
+  'target' | 'inputs' | 'freshness' | 'pushes' | 'beside' | 'against' | 'reply_form'
+>;
 
 export interface Plan {
   pins: Pins;
@@ -67,6 +70,7 @@ function planRelease(situation: Situation & PlanRequest, production: Compared[])
     (restsOnVersion(gate.settings) ? versionObjection(history, candidate.version, context) : undefined) ??
     other ??
     onlyComparisonChanged(attemptsOn(counted.evidence), terms, situation) ??
+    replyFormChanged(attemptsOn(inherited), terms) ??
     outOfAttempts(attemptsOn(inherited), gate.settings.limits.max_attempts);
   return {
     pins,
@@ -109,6 +113,7 @@ function termsOf({ gate, target, suite }: Situation, pins: Pins, [against]: Comp
     pushes: pins.pushes.length,
     beside: beside.length > 0 ? beside : undefined,
     against,
+    reply_form: fingerprint(gateFor(gate.settings.kind).replyForm?.(gate.settings) ?? []),
   };
 }
 
@@ -128,6 +133,15 @@ function onlyComparisonChanged(
   return (
     regression && { state: 'failed', code: 'comparison_changed', release: regression.release, remedy: 'fresh_start' }
   );
+}
+
+/** Answers that did not pass could now be read as no answers, and asked for again. Only those that were lacking may be. */
+function replyFormChanged(attempts: PastAttempt[], { reply_form }: Terms): Objection | undefined {
+  const last = attempts.findLast(hasNews);
+  if (!last?.reply_form || last.reply_form === reply_form || hasPassedOutright(last)) return undefined;
+  const { report, complete, proven_bad } = last.record?.outcome ?? {};
+  if (report && !complete && !proven_bad) return undefined;
+  return { state: 'failed', code: 'reply_form_changed', release: last.release, remedy: 'fresh_start' };
 }
 
 function attemptsOn(evidence: Evidence[]): PastAttempt[] {

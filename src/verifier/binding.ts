@@ -137,9 +137,9 @@ function planOf(record: RunRecord, binding: Binding): Omit<Plan, 'terms'> {
   const trust = trustAt(binding.trust, context);
   const plan = planAttempt({ ...then, trust, suite: suite.body, gate, release, purpose, candidate });
   demand(!plan.objection, `the attempt should not have begun (${plan.objection?.code ?? plan.objection?.reason})`);
-  // An attempt that was under way during an upgrade lacks these two, which only makes later plans stricter.
-  const { beside, against } = plan.terms;
-  checkSame("the log's entry for the attempt", { beside, against, ...logged }, plan.terms);
+  // An attempt that was under way during an upgrade lacks these, which only makes later plans stricter.
+  const { beside, against, reply_form } = plan.terms;
+  checkSame("the log's entry for the attempt", { beside, against, reply_form, ...logged }, plan.terms);
   return plan;
 }
 

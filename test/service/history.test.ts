@@ -137,6 +137,23 @@ describe('two gates that are renamed or merged at once', () => {
   });
 });
 
+test('answers that failed are not asked for again because a stricter suite reads them as none', async () => {
+  const server = await serveClassifier(() => 'allow');
+  server.reports = () => undefined;
+  const label = { at: '$.verdict', verdicts: { allow: 'allow', block: 'block', review: 'review' } };
+  const reading = (version) => ({
+    classifier: { request: { input: '{{prompt}}' }, label, version },
+    accept_unversioned: !version,
+  });
+  const project = await published([safetyGate(server, reading(null))]);
+  expect((await project.release('r')).state).toBe('failed');
+  Object.assign(server, { verdict: rightVerdict, reports: (version) => version, prompts: [] });
+  await project.publish({ gates: [safetyGate(server, reading('$.classifier_version'))] });
+  const { state, next } = await project.retry('r');
+  expect([state, next.command, server.prompts]).toEqual(['failed', expect.stringContaining('--fresh-start'), []]);
+  expect((await project.run('waive', 'r', '--fresh-start', '--reason', 'x', '--wait')).exit).toBe(0);
+});
+
 test('a version stays free if nothing answered under it', async () => {
   const absent = await serveClassifier();
   absent.reports = () => 'v0';

@@ -30,6 +30,7 @@ export const goldenGate: Gate<GoldenSettings, GoldenSummary> = {
     ...wireFormOf(settings, algorithm),
     ...(settings.version ? [settings.version] : []),
   ],
+  replyForm: ({ accept_unversioned }) => [accept_unversioned],
   versionProbe(settings, version) {
     const model = modelFor(settings, version);
     return settings.accept_unversioned ? undefined : chatRound(settings, { endpoint: 'production', model, version });

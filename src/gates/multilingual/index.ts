@@ -30,6 +30,12 @@ export const multilingualGate: Gate<MultilingualSettings, MultilingualSummary> =
     // Replies that were stored without the version's header would name none, and so be asked again.
     ...[classifier?.version, stream?.events?.version].flatMap((source) => headerOf(source) ?? []),
   ],
+  replyForm: ({ accept_unversioned, classifier, stream }) => [
+    accept_unversioned,
+    classifier?.version,
+    stream?.events?.version,
+    stream?.events?.format,
+  ],
   versionProbe,
 };
 
