@@ -1,4 +1,15 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer } from 'vitest/node';
+
+/** Vitest starts with the largest files. These are small, and would keep it waiting at the end. */
+const isSlow = ({ moduleId }) => /rule\/real|survival\/storm|mapping\/presets/.test(moduleId);
+
+class SlowFirst extends BaseSequencer {
+  override async sort(files) {
+    return (await super.sort(files)).sort((a, b) => Number(isSlow(b)) - Number(isSlow(a)));
+  }
+}
 
 // Most tests start real workerd processes, which takes seconds on a small machine, and then mostly wait for them.
 export default defineConfig({
@@ -7,6 +18,7 @@ export default defineConfig({
     exclude: ['test/browser/**'],
     testTimeout: 120_000,
     hookTimeout: 120_000,
-    maxWorkers: '200%',
+    maxWorkers: 2 * availableParallelism(),
+    sequence: { sequencer: SlowFirst },
   },
 });
