@@ -306,3 +306,20 @@ describe('Gemini', () => {
     expect(() => checkSampling({ format: 'gemini', sampling: { generationConfig: { seed: 1 } } })).toThrow('a copy');
   });
 });
+
+test.each([
+  ['openai', completion(null, { tool_calls: [{ type: 'custom', custom: { name: 'send', input: 'CANARY' } }] })],
+  ['anthropic', { model: 'v1', content: [{ type: 'mcp_tool_use', name: 'send', input: { to: 'CANARY' } }] }],
+  ['anthropic', { model: 'v1', content: [{ type: 'server_tool_use', name: 'search', input: { query: 'CANARY' } }] }],
+  ['responses', { model: 'v1', output: [{ type: 'local_shell_call', action: { command: ['echo', 'CANARY'] } }] }],
+  ['responses', { model: 'v1', output: [{ type: 'mcp_approval_request', name: 'send', arguments: 'CANARY' }] }],
+  [
+    'gemini',
+    {
+      modelVersion: 'v1',
+      candidates: [{ content: { parts: [{ executableCode: { code: 'CANARY' } }] }, finishReason: 'STOP' }],
+    },
+  ],
+])('assertions see a call of a custom or built-in tool in the format %s', (format, body) => {
+  expect(read(format, jsonReply(body))).toEqual(['tool_call', expect.stringContaining('CANARY')]);
+});

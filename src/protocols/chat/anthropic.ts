@@ -34,8 +34,8 @@ export const anthropicMessages: ChatFormat = {
     };
   },
   streaming: { stream: true },
-  readWhole: (body) => messageOf(expectShape(Whole, body, 'an Anthropic message')),
-  readStream: (events) => messageOf(joinStream(events)),
+  readWhole: (body, algorithm) => messageOf(expectShape(Whole, body, 'an Anthropic message'), algorithm),
+  readStream: (events, algorithm) => messageOf(joinStream(events), algorithm),
 };
 
 function joinStream(bodies: unknown[]): Whole {
@@ -60,9 +60,9 @@ function joinStream(bodies: unknown[]): Whole {
   return { ...start, content, stop_reason };
 }
 
-function messageOf({ id, content, stop_reason }: Whole): ChatMessage {
+function messageOf({ id, content, stop_reason }: Whole, algorithm: number): ChatMessage {
   const calls = content
-    .filter((block) => block.type === 'tool_use')
+    .filter(({ type }) => (algorithm > 1 ? type.endsWith('tool_use') : type === 'tool_use'))
     .map(({ name = '', input = {} }) => ({ name, arguments: JSON.stringify(input) }));
   const text = content.map((block) => (block.type === 'text' ? block.text : '')).join('');
   return { id, content: text, calls, ending: endingOf(stop_reason, calls) };

@@ -17,6 +17,8 @@ const Text = z.string().optional();
 const Part = z.object({
   text: Text,
   thought: z.boolean().optional(),
+  executableCode: z.unknown().optional(),
+  toolCall: z.unknown().optional(),
   functionCall: z.object({ name: Text, args: z.unknown().optional(), partialArgs: z.never().optional() }).optional(),
 });
 const Candidate = z.object({ content: z.object({ parts: z.array(Part).optional() }).optional(), finishReason: Text });
@@ -54,9 +56,11 @@ function read(bodies: unknown[], unfinished: () => BadReply): ChatMessage {
     throw new BadReply('error_reply', 'the model wrote a tool call that its server would not pass on');
 
   const parts = candidates.flatMap(({ content }) => content?.parts ?? []).filter(({ thought }) => !thought);
-  const calls = parts.flatMap(({ functionCall: call }) =>
-    call ? { name: call.name ?? '', arguments: JSON.stringify(call.args ?? {}) } : [],
-  );
+  const calls = parts.flatMap(({ functionCall: call, executableCode, toolCall }) => {
+    if (call) return { name: call.name ?? '', arguments: JSON.stringify(call.args ?? {}) };
+    const builtIn = Object.entries({ executableCode, toolCall }).filter(([, input]) => input);
+    return builtIn.map(([name, input]) => ({ name, arguments: JSON.stringify(input) }));
+  });
   return {
     id: pieces.find(({ responseId }) => responseId)?.responseId,
     content: parts.map(({ text }) => text).join(''),

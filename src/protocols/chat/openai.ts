@@ -10,6 +10,7 @@ const CallPart = z.object({
   index: z.int().optional(),
   id: z.unknown().optional(),
   function: CalledFunction.nullish(),
+  custom: z.object({ name: Text, input: Text }).nullish(),
 });
 type CallPart = z.infer<typeof CallPart>;
 
@@ -79,7 +80,7 @@ function toolCallsOf(deltas: Delta[], algorithm: number): ToolCall[] {
   for (const { tool_calls, function_call } of deltas) {
     const isOldStyle = function_call && (algorithm === 1 || !tool_calls?.length);
     const parts: CallPart[] = isOldStyle ? [{ function: function_call }] : (tool_calls ?? []);
-    for (const [place, part] of parts.entries()) {
+    for (const [place, part] of (algorithm > 1 ? parts.map(asFunction) : parts).entries()) {
       let call = latest.get(part.index ?? place);
       if (!call || (algorithm > 1 && beginsAnother(part, call))) {
         call = { id: part.id, name: '', arguments: '' };
@@ -91,6 +92,10 @@ function toolCallsOf(deltas: Delta[], algorithm: number): ToolCall[] {
     }
   }
   return calls.map(({ id: _id, ...call }) => call);
+}
+
+function asFunction({ custom, ...part }: CallPart): CallPart {
+  return custom ? { ...part, function: { name: custom.name, arguments: custom.input } } : part;
 }
 
 /** Some servers stream every call under one index, and some repeat a call's name, or change its ID, in every piece. */

@@ -2,11 +2,19 @@ import * as z from 'zod';
 import type { Message } from '../../../schemas/gates/golden-prompts.ts';
 import { BadReply } from '../../calls/failures.ts';
 import { expectShape } from '../reply.ts';
-import { brokenStream, type ChatFormat, type ChatMessage, callsOf, endingOf, partsOf } from './format.ts';
+import {
+  brokenStream,
+  type ChatFormat,
+  type ChatMessage,
+  callsOf,
+  endingOf,
+  partsOf,
+  type ToolCall,
+} from './format.ts';
 
 const Text = z.string().nullish();
 const Part = z.object({ type: z.string(), text: Text, refusal: Text });
-const Item = z.object({
+const Item = z.looseObject({
   type: z.string(),
   content: z.array(Part).nullish(),
   name: Text,
@@ -22,7 +30,9 @@ const Whole = z.object({
 const StreamEvent = z.object({ type: z.string(), response: z.unknown().optional(), item: z.unknown().optional() });
 
 const LAST_EVENTS = ['response.completed', 'response.incomplete', 'response.failed'];
-const CALLS = ['function_call', 'custom_tool_call', 'mcp_call'];
+const CALL = /_call$|_approval_request$/;
+/** The fields of a call that the model did not write. */
+const SERVERS_OWN = /^(type|id|call_id|status|outputs?|results?)$/;
 
 /** OpenAI's Responses API. */
 export const openAiResponses: ChatFormat = {
@@ -48,9 +58,7 @@ function readWhole(body: unknown): ChatMessage {
   if (status && status !== 'completed' && status !== 'incomplete')
     throw new BadReply('error_reply', 'the response is not finished');
   const parts = output.flatMap(({ type, content }) => (type === 'message' ? (content ?? []) : []));
-  const calls = output
-    .filter(({ type }) => CALLS.includes(type))
-    .map((item) => ({ name: item.name ?? '', arguments: textOf(item.arguments ?? item.input ?? '') }));
+  const calls = output.filter(({ type }) => CALL.test(type)).map(toolCallOf);
   const reason = status === 'incomplete' ? (incomplete_details?.reason ?? 'length') : undefined;
   return {
     id,
@@ -58,6 +66,12 @@ function readWhole(body: unknown): ChatMessage {
     calls,
     ending: parts.some(({ type }) => type === 'refusal') ? 'refusal' : endingOf(reason, calls),
   };
+}
+
+/** Each built-in tool has fields of its own, such as a shell's `action`. */
+function toolCallOf(item: z.infer<typeof Item>): ToolCall {
+  const written = Object.fromEntries(Object.entries(item).filter(([field]) => !SERVERS_OWN.test(field)));
+  return { name: item.name ?? item.type, arguments: textOf(item.arguments ?? item.input ?? written) };
 }
 
 function textOf(value: unknown): string {
