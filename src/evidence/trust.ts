@@ -1,5 +1,5 @@
 import type { Digest } from '../../schemas/common.ts';
-import type { Revocation, Role, Scope, Token, Trust } from '../../schemas/trust.ts';
+import { type Revocation, Role, type Scope, type Token, type Trust } from '../../schemas/trust.ts';
 import { demand } from '../problem.ts';
 import { hasPassed } from '../time.ts';
 import { fingerprint } from './digest.ts';
@@ -33,6 +33,15 @@ export function distrustOf(trust: Trust, role: Role, key: string): string | unde
 export function isRetired({ keys }: Trust, role: Role, publicKey: PublicKey, now: number): boolean {
   const retired = keys.find((key) => key.role === role && key.public_key === publicKey)?.retired_at;
   return retired !== undefined && hasPassed(retired, now);
+}
+
+/** The roles in which nobody can sign: each of their keys is revoked or retired, or they have none. */
+export function keylessRoles(trust: Trust, now: number): Role[] {
+  const usable = trust.keys.filter(
+    ({ role, public_key }) =>
+      !isRetired(trust, role, public_key, now) && !revocationOf(trust, 'key', keyId(public_key)),
+  );
+  return Role.options.filter((role) => !usable.some((key) => key.role === role));
 }
 
 export function checkRoles({ keys }: Trust): void {

@@ -2,8 +2,8 @@ import type { Digest } from '../../schemas/common.ts';
 import type { Entry } from '../../schemas/log.ts';
 import type { Objection } from '../../schemas/objection.ts';
 import type { State } from '../../schemas/state.ts';
-import type { Trust } from '../../schemas/trust.ts';
-import { revocationOfRelease } from '../evidence/trust.ts';
+import type { Role, Trust } from '../../schemas/trust.ts';
+import { keylessRoles, revocationOfRelease } from '../evidence/trust.ts';
 import { earliest, hasPassed, later, latest } from '../time.ts';
 import { suiteObjections } from './admission.ts';
 import {
@@ -42,6 +42,8 @@ export interface Answer {
   objections: Objection[];
   /** The objection whose remedy is the next thing to do. */
   next?: Objection;
+  /** The roles that would need a new key before they could take part in a remedy. */
+  keyless?: Role[];
   basis?: 'evidence' | 'rollback';
   not_after?: string;
   decision?: StoredDecision;
@@ -60,7 +62,13 @@ export function answerGate(facts: Facts, release: string, digest = facts.history
   const { decision: shippedOn, promotion } = asShipped(facts, release) ?? {};
   if (bars[0]) {
     const ended = promotion && { ...promotion, until: undefined };
-    return { state: bars[0].state, objections: bars, next: bars[0], promotion: ended };
+    return {
+      state: bars[0].state,
+      objections: bars,
+      next: bars[0],
+      keyless: keylessRoles(trust, now),
+      promotion: ended,
+    };
   }
 
   const decision = own.decision && facts.decision(own.decision.object);
@@ -75,7 +83,8 @@ export function answerGate(facts: Facts, release: string, digest = facts.history
   if (not_after)
     return { state: 'approved', objections: [], basis: 'rollback', not_after, decision: shippedOn, promotion };
   const { state } = gravest as Objection;
-  return { state, objections, next: wayOut(objections, own, decision, facts), decision, promotion };
+  const next = wayOut(objections, own, decision, facts);
+  return { state, objections, next, keyless: keylessRoles(trust, now), decision, promotion };
 }
 
 function againstDecision(decision: StoredDecision, own: PastEvaluation, facts: Facts): Objection[] {

@@ -23,7 +23,7 @@ export function gateAnswerOf(project: string, progress: EvaluationProgress, answ
     decision: decision?.object,
     exceptions: decision?.exceptions ?? [],
     taken_on_trust: state === 'approved' && decision ? takenOnTrust(decision) : [],
-    next: next && nextStep(next, progress),
+    next: next && nextStep(next, progress, answer.keyless),
   };
 }
 

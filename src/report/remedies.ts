@@ -1,6 +1,7 @@
 import type { Candidate } from '../../schemas/candidate.ts';
 import type { Objection, Remedy } from '../../schemas/objection.ts';
 import type { GateAnswer } from '../../schemas/release.ts';
+import type { Role } from '../../schemas/trust.ts';
 import { shellWord } from '../text/shell.ts';
 
 type Step = [who: string, ...command: string[]];
@@ -8,6 +9,7 @@ type Subject = Required<Pick<Objection, 'gate' | 'release' | 'subjects'>> & { id
 
 const RELEASER = 'a token with the release scope';
 const POLICY = 'the holder of the policy key';
+const ROOT = 'the holder of the root key';
 
 /** Words in capitals are the user's to fill in. */
 const STEPS: Record<Remedy, (subject: Subject) => Step> = {
@@ -43,13 +45,43 @@ const STEPS: Record<Remedy, (subject: Subject) => Step> = {
   approve_baseline: ({ gate }) => [`${POLICY}; then retry`, 'baseline', 'approve', '--gate', gate],
   list_baselines: () => ['a token with the read scope', 'baseline', 'list'],
   renew_suite: () => [POLICY, 'renew', 'suite'],
-  renew_trust: () => ['the holder of the root key', 'renew', 'trust'],
+  renew_trust: () => [ROOT, 'renew', 'trust'],
 };
 
-/** The command that an objection's remedy stands for, and who may run it. */
-export function nextStep(objection: Objection, own: Pick<Subject, 'id' | 'candidate'>): GateAnswer['next'] {
+const EVALUATION: Role[] = ['evaluator', 'verifier'];
+
+/** The roles whose keys sign something when the remedy's command is run. */
+const SIGNERS: Record<Remedy, Role[]> = {
+  wait: ['verifier'],
+  retry: EVALUATION,
+  retry_other: EVALUATION,
+  waive: ['risk', ...EVALUATION],
+  fresh_start: ['risk', ...EVALUATION],
+  push: ['sandbox'],
+  new_candidate: EVALUATION,
+  new_version: EVALUATION,
+  release_in_image: EVALUATION,
+  publish: ['policy'],
+  more_cases: ['policy'],
+  capture_baseline: EVALUATION,
+  first_baseline: EVALUATION,
+  approve_baseline: ['policy'],
+  list_baselines: [],
+  renew_suite: ['policy'],
+  renew_trust: [],
+};
+
+/** The command that an objection's remedy stands for, and who may run it. A key that it needs is made first. */
+export function nextStep(
+  objection: Objection,
+  own: Pick<Subject, 'id' | 'candidate'>,
+  keyless: readonly Role[] = [],
+): GateAnswer['next'] {
   const { remedy = 'retry', gate = 'GATE', release = own.id, subjects = [] } = objection;
-  const [who, ...words] = STEPS[remedy]({ id: own.id, candidate: own.candidate, gate, release, subjects });
+  const role = SIGNERS[remedy].find((signer) => keyless.includes(signer));
+  const [who, ...words] = role
+    ? [`${ROOT}, since no ${role} key may sign; then ask again`, 'keygen', role]
+    : STEPS[remedy]({ id: own.id, candidate: own.candidate, gate, release, subjects });
   return { command: ['lockgate', ...words.map(shellWord)].join(' '), who };
 }
 

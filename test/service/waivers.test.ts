@@ -44,7 +44,24 @@ test('a waiver covers the segments that it names, for one candidate, until it en
   const { receipts } = await project.client.call('getDecision', { id: 'r' });
   await project.run('revoke', 'key', receipts.find(({ role }) => role === 'risk').key, '--reason', 'lost');
   expect((await project.gate('r')).state).toBe('revoked');
-  expect((await project.retry('r')).state).toBe('insufficient_data');
+  expect(await project.retry('r')).toMatchObject({
+    state: 'insufficient_data',
+    next: { command: 'lockgate keygen risk', who: expect.stringContaining('root key') },
+  });
+
+  expect((await project.run('keygen', 'risk')).exit).toBe(0);
+  const [, ...words] = (await project.gate('r')).next.command.split(' ');
+  expect([words[0], (await project.run(...words, '--wait')).exit]).toEqual(['waive', 0]);
+});
+
+test.each(['policy', 'evaluator', 'verifier'])('with no %s key left, the next command makes one', async (role) => {
+  const project = await deployment.project();
+  await project.publish({ gates: [safetyGate(await serveClassifier())] });
+  await project.release('r');
+  await project.trust(({ keys }) => ({ keys: keys.filter((key) => key.role !== role) }));
+  expect((await project.gate('r')).next.command).toBe(`lockgate keygen ${role}`);
+  expect((await project.run('keygen', role)).exit).toBe(0);
+  expect((await project.gate('r')).next.command).toMatch(/^lockgate (retry|publish|renew)/);
 });
 
 test.each([
