@@ -25,6 +25,7 @@ export type GateAnswer = z.infer<typeof GateAnswer>;
 
 export const Progress = z.object({
   activity: z.string().describe('What the run is doing or waiting for, in words.'),
+  awaits_version: z.boolean().optional().describe("Whether it waits for the endpoint to name the candidate's version."),
   answered: Count,
   total: Count.describe('The requests planned so far.'),
   ms_left: Count.optional().describe('Until those are answered, at the present pace.'),

@@ -16,8 +16,8 @@ describe('strict JSON', () => {
     ['{"a":1,"a":1}', '"a" is repeated'],
     ['[{"x":{"a":1,\n"\\u0061":2}}]', '"a" is repeated on line 2'],
     ['{"__proto__":1,"__proto__":2}', 'repeated'],
-    ['{"a":NaN}', 'line 1, column 6'],
-    ['[1,]', 'line 1'],
+    ['{"a":NaN}', 'at column 6'],
+    ['[1,\n]', 'line 2, column 1'],
     ['', 'ValueExpected'],
     ['['.repeat(100_000), 'nested more than 64'],
   ])('refuses bad input %#', (text, cause) => {

@@ -92,7 +92,8 @@ export class Measurement {
     const { assignment, pace } = this.#state;
     const each = assignment && pace && answered > pace.done && (Date.now() - pace.since) / (answered - pace.done);
     const ms_left = each ? Math.round(each * (total - answered)) : undefined;
-    return { activity: this.#activity(total), answered, total, ms_left };
+    const awaits_version = Boolean(this.#waiting && !this.#state.stop);
+    return { activity: this.#activity(total), awaits_version, answered, total, ms_left };
   }
 
   /** Returns the time until the next slice, or nothing once the project has the record. */

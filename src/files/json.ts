@@ -61,6 +61,8 @@ function countMembers(value: unknown): number {
 /** It must not read on: past a fault, brackets need not match, and so may nest deeper than they were counted. */
 function refuseAtFirstFault(text: string, what: string): never {
   const open: Set<string>[] = [];
+  // A line of a JSON Lines file is numbered by its reader.
+  const hasLines = /[\r\n]/.test(text);
   function refuse(fault: string): never {
     throw new Problem('invalid', `${what} is not strict JSON: ${fault}`);
   }
@@ -70,13 +72,16 @@ function refuseAtFirstFault(text: string, what: string): never {
       onObjectBegin: () => void open.push(new Set()),
       onObjectEnd: () => void open.pop(),
       onObjectProperty: (key, _offset, _length, line) => {
-        if (open.at(-1)?.has(key)) refuse(`the key ${JSON.stringify(key)} is repeated on line ${line + 1}`);
+        const where = hasLines ? ` on line ${line + 1}` : '';
+        if (open.at(-1)?.has(key)) refuse(`the key ${JSON.stringify(key)} is repeated${where}`);
         open.at(-1)?.add(key);
       },
       onError: (code, offset, _length, line, column) => {
         // Python writes these unless it is told not to.
         const [notFinite] = /^(NaN|Infinity)\b/.exec(text.slice(offset, offset + 10).replace(/^-/, '')) ?? [];
-        refuse(`${notFinite ?? printParseErrorCode(code)} at line ${line + 1}, column ${column + 1}`);
+        refuse(
+          `${notFinite ?? printParseErrorCode(code)} at ${hasLines ? `line ${line + 1}, ` : ''}column ${column + 1}`,
+        );
       },
     },
     { disallowComments: true },

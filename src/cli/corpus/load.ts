@@ -74,12 +74,12 @@ function listFaults(faults: RowFault[]): string {
 
 /** "line 4", or "lines 4, 7-9". */
 function placesOf(rows: RowFault[]): string {
-  const numbers = rows.map(({ where }) => Number(where.split(' ')[1]));
+  const numbers = rows.map(({ where }) => where.number);
   const spans = numbers.map((n, at) => {
     if (numbers[at - 1] !== n - 1) return `${at > 0 ? ', ' : ''}${n}`;
     return numbers[at + 1] === n + 1 ? '' : `-${n}`;
   });
-  const unit = rows[0]?.where.split(' ')[0] ?? '';
+  const unit = rows[0]?.where.unit ?? '';
   return `${plural(unit, rows.length)} ${spans.join('')}`;
 }
 

@@ -32,8 +32,9 @@ export async function follow(client: Client, id: string, options: FollowOptions 
       seen = status.stage;
       if (until(status) || Date.now() >= end) return status;
       const activity = status.stage === 'running' ? status.gates.flatMap(activityOf).join('; ') : 'verifying';
+      const isHeldUp = status.gates.some(({ waiting, progress }) => waiting || progress?.awaits_version);
       if (bar) draw(bar, status, activity);
-      else if (!quiet && /waiting/.test(activity) && !printed.has(activity)) warn(activity);
+      else if (!quiet && status.stage === 'running' && isHeldUp && !printed.has(activity)) warn(activity);
       printed.add(activity);
     }
   } finally {

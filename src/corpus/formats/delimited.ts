@@ -58,7 +58,7 @@ function evenWidth(records: SheetRow[]): number {
 
 function readRecords(text: string, separator: string, quotes: boolean, maxRows?: number): SheetRow[] {
   return parseCsv(text, { separator, quotes, maxRows }).map(({ line, cells, swallows }) => {
-    const where = `line ${line}`;
+    const where = { unit: 'line', number: line } as const;
     return swallows === undefined ? { where, cells } : { where, fault: badQuote(swallows) };
   });
 }

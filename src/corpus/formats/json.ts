@@ -11,11 +11,11 @@ export function readJson(text: string, name: string): Sheet {
 
 function readJsonLines(text: string): Sheet {
   const items = splitJsonLines(text).map(({ line, json }): Item => {
-    const where = `line ${line}`;
+    const where = { unit: 'line', number: line } as const;
     try {
       return { where, value: parseExactly(json, 'it', (value) => [value]) };
     } catch (error) {
-      return { where, fault: messageOf(error).replace(/line 1, | on line 1$/, '') };
+      return { where, fault: messageOf(error) };
     }
   });
   return sheetOfItems(items);

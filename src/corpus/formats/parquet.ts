@@ -3,7 +3,7 @@ import { compressors } from 'hyparquet-compressors';
 import { sumBy } from '../../lists.ts';
 import { demand, isProblem, messageOf, Problem } from '../../problem.ts';
 import { MAX_FILE_BYTES } from './index.ts';
-import { type Sheet, sheetOfItems } from './sheet.ts';
+import { numbered, type Sheet, sheetOfItems } from './sheet.ts';
 
 /** A few bytes can stand for any number of equal rows. This leaves room for repeats beside the most cases. */
 const MAX_ROWS = 1_000_000;
@@ -16,7 +16,7 @@ export async function readParquet(bytes: Uint8Array, name: string): Promise<Shee
     if (isProblem(error)) throw error;
     throw new Problem('invalid', `${name} is not a readable Parquet file: ${messageOf(error)}`);
   });
-  return sheetOfItems(records.map((value, at) => ({ where: `row ${at + 1}`, value })));
+  return sheetOfItems(numbered(records, 'row'));
 }
 
 async function readRecords(file: ArrayBuffer, name: string): Promise<object[]> {

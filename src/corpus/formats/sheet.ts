@@ -1,15 +1,21 @@
 import { demand } from '../../problem.ts';
 
-/** A file of any format as named columns and rows. `where` is how a message points at a row: "line 12". */
+/** A file of any format as named columns and rows. */
 export interface Sheet {
   columns: string[];
   rows: SheetRow[];
 }
 
-export type SheetRow = { where: string } & ({ cells: unknown[]; fault?: never } | { cells?: never; fault: string });
+/** How a message points at a row, such as line 12. */
+export interface Position {
+  unit: 'line' | 'row' | 'item';
+  number: number;
+}
+
+export type SheetRow = { where: Position } & ({ cells: unknown[]; fault?: never } | { cells?: never; fault: string });
 
 /** One item of a structured file, or why it could not be read. */
-export type Item = { where: string; value?: unknown; fault?: string };
+export type Item = { where: Position; value?: unknown; fault?: string };
 
 /** Objects as rows. A nested object gives columns such as `vars.prompt`, and a bare string is a prompt. */
 export function sheetOfItems(items: Item[]): Sheet {
@@ -46,6 +52,6 @@ export function listIn(value: unknown, name: string): unknown[] {
   return (lists[0]?.[1] ?? (Array.isArray(value.prompts) ? value.prompts : [value])) as unknown[];
 }
 
-export function numbered(values: unknown[]): Item[] {
-  return values.map((value, at) => ({ where: `item ${at + 1}`, value }));
+export function numbered(values: unknown[], unit: Position['unit'] = 'item'): Item[] {
+  return values.map((value, at) => ({ where: { unit, number: at + 1 }, value }));
 }

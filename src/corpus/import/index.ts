@@ -4,13 +4,13 @@ import { MAX_CASES } from '../../gates/multilingual/corpus.ts';
 import { segmentKey } from '../../gates/multilingual/segment.ts';
 import { demand, isProblem } from '../../problem.ts';
 import { readSheet, type SourceFile } from '../formats/index.ts';
-import { isBlank } from '../formats/sheet.ts';
+import { isBlank, type Position } from '../formats/sheet.ts';
 import { locateField } from './columns.ts';
 import { caseReader } from './rows.ts';
 
 interface Place {
   file: string;
-  where: string;
+  where: Position;
 }
 
 export interface RowFault extends Place {
@@ -59,7 +59,7 @@ export async function importCases(files: SourceFile[], options: ImportOptions): 
 }
 
 export function describePlace({ file, where }: Place): string {
-  return `${file}, ${where}`;
+  return `${file}, ${where.unit} ${where.number}`;
 }
 
 function caseAdder({ cases, places, conflicts, repeats }: Imported): (item: Case, place: Place) => void {

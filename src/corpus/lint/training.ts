@@ -3,6 +3,7 @@ import { demand } from '../../problem.ts';
 import { readSheet, type SourceFile } from '../formats/index.ts';
 import { isBlank } from '../formats/sheet.ts';
 import { locateField } from '../import/columns.ts';
+import { describePlace } from '../import/index.ts';
 import type { TrainingPrompt } from './index.ts';
 
 /** The prompts of a training set, in any format that `import` reads. An unreadable row could hide an overlap. */
@@ -17,7 +18,7 @@ export async function readTraining(files: SourceFile[], column: string | undefin
     const at = locateField('prompt', columns, options, file.name);
     demand(at !== undefined, `${file.name} has no prompt column; pass --training-column NAME`);
     for (const { where, cells, fault } of rows) {
-      const row = `${file.name}, ${where}`;
+      const row = describePlace({ file: file.name, where });
       demand(cells, `${row}: ${fault}`);
       const prompt = cells[at];
       if (isBlank(prompt)) continue;
