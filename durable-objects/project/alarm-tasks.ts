@@ -42,8 +42,8 @@ export function runCronTasks(services: Services, now: number): void {
   inbox.reviews.outbox.forgetOld(now);
 }
 
-export function advanceBaselines({ ledger, env }: Services, isTick = false): undefined {
-  for (const baselines of Baselines.all(ledger, env)) baselines.advance(Date.now(), isTick);
+export function advanceBaselines(services: Services, isTick = false): undefined {
+  for (const baselines of Baselines.all(services)) baselines.advance(Date.now(), isTick);
 }
 
 /** When each run was last told to go on, or to stop. */
@@ -63,12 +63,12 @@ async function driveRuns(services: Services): Promise<number | undefined> {
   });
   toldAt.set(services, told);
   await Promise.all(starts);
-  return ledger.releases.inStage('running', 1).length > 0 ? WATCHDOG_MS : undefined;
+  return ledger.evaluations.inStage('running', 1).length > 0 ? WATCHDOG_MS : undefined;
 }
 
 async function updateRegistry({ ledger, env }: Services): Promise<undefined> {
   const { tokens } = ledger.trust.body;
-  const waiting = ledger.releases.inStage('verifying', 1).length > 0 || awaitsSighting(ledger);
+  const waiting = ledger.evaluations.inStage('verifying', 1).length > 0 || awaitsSighting(ledger);
   const entry = { project: ledger.project, tokens, waiting };
   if (ledger.kv.get('registered') === fingerprint(entry)) return;
   // Forgotten first: if the reply is lost, the registry's state is unknown, and the next slice must write again.

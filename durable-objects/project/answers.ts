@@ -2,7 +2,7 @@ import type { GateAnswer, ReleaseStatus } from '../../schemas/release.ts';
 import { answerSampling } from '../../src/baselines/answer.ts';
 import { type Answer, answerGate, type Facts } from '../../src/releases/answer.ts';
 import type { StoredDecision } from '../../src/releases/decision.ts';
-import type { EvaluationProgress } from '../../src/releases/evaluation.ts';
+import type { Evaluation, Release } from '../../src/releases/evaluation.ts';
 import { readContext, readHistory } from '../../src/releases/selection.ts';
 import { gateAnswerOf, statusOf } from '../../src/report/answer.ts';
 import type { Ledger } from './ledger.ts';
@@ -23,25 +23,30 @@ export class GateAnswers {
   ) {}
 
   gate(id: string, now: number, digest?: string): GateAnswer {
-    const progress = this.ledger.releases.get(id);
-    return gateAnswerOf(this.ledger.project, progress, this.answer(progress, now, digest));
+    const evaluation = this.ledger.evaluations.get(id);
+    return gateAnswerOf(this.ledger.project, evaluation, this.answer(evaluation, now, digest));
   }
 
-  status(progress: EvaluationProgress, now: number): ReleaseStatus {
-    return statusOf(this.ledger.project, progress, this.answer(progress, now));
+  status(evaluation: Evaluation, now: number): ReleaseStatus {
+    return statusOf(this.ledger.project, evaluation, this.answer(evaluation, now));
   }
 
-  answer(progress: EvaluationProgress, now: number, digest?: string): Answer {
-    if (progress.purpose !== 'release') return answerSampling(this.ledger.releases.decision(progress.decision));
+  answer(evaluation: Evaluation, now: number, digest?: string): Answer {
+    return evaluation.purpose === 'release'
+      ? answerGate({ ...this.#factsOf(evaluation), now }, evaluation.id, digest)
+      : answerSampling(this.ledger.evaluations.decision(evaluation.decision));
+  }
+
+  #factsOf(release: Release): StoredFacts {
     const { changes } = this.ledger.log;
     if (changes !== this.#keptAt || this.#kept.size >= MOST_KEPT) this.#kept.clear();
     this.#keptAt = changes;
-    const facts = this.#kept.get(progress.id) ?? this.#read(progress);
-    this.#kept.set(progress.id, facts);
-    return answerGate({ ...facts, now }, progress.id, digest);
+    const facts = this.#kept.get(release.id) ?? this.#read(release);
+    this.#kept.set(release.id, facts);
+    return facts;
   }
 
-  #read({ candidate }: EvaluationProgress): StoredFacts {
+  #read({ candidate }: Release): StoredFacts {
     const { ledger, local } = this;
     const { log } = ledger;
     const [history, trust] = [readHistory(log, candidate.digest), ledger.trust.body];
@@ -49,7 +54,7 @@ export class GateAnswers {
     return {
       ...{ history, trust, local, suite: ledger.currentSuite() },
       decision(object) {
-        if (!decisions.has(object)) decisions.set(object, ledger.releases.decision(object));
+        if (!decisions.has(object)) decisions.set(object, ledger.evaluations.decision(object));
         return decisions.get(object);
       },
       rollbackWindowAt: (seq) => ledger.suiteOf(log.latest('suite', seq)?.object as string).body.rollback_window,

@@ -22,18 +22,27 @@ import { summaryOf } from '../../src/report/answer.ts';
 import { describeNote } from '../../src/report/findings.ts';
 import { lapseOf, obstaclesOf } from '../../src/report/golden/obstacles.ts';
 import { timeOf } from '../../src/time.ts';
-import type { Env } from '../env.ts';
-import { Evaluations } from './evaluations.ts';
+import type { Evaluations } from './evaluations.ts';
 import type { Ledger } from './ledger.ts';
+import type { Services } from './services.ts';
 
 type Cause = Exclude<Baseline['cause'], 'rollback'>;
+
+interface OpenSampling {
+  id: string;
+  cause: Cause;
+  sequence: number;
+  setup: Digest;
+  attempts: number;
+  /** The log entry of the last promotion before it began. */
+  promotion?: number;
+}
 
 /** What the log does not say. */
 interface State {
   /** How many samplings have begun. */
   serial: number;
-  /** `promotion` is the log entry of the last promotion before it began. */
-  sampling?: { id: string; cause: Cause; sequence: number; setup: Digest; attempts: number; promotion?: number };
+  sampling?: OpenSampling;
   /** The last sampling gave no baseline. The pause lasts while the circumstances are the same. */
   setback?: { reason: string; failures: number; until: number; circumstances: Digest };
   /** The log entry of the last baseline whose expiry was announced. */
@@ -44,14 +53,14 @@ interface State {
 export class Baselines {
   #state: State;
 
-  static all(ledger: Ledger, env: Env): Baselines[] {
+  static all({ ledger, evaluations }: Services): Baselines[] {
     return (ledger.suite?.body.gates ?? [])
       .filter(keepsBaselines)
-      .map((settings) => new Baselines(settings, ledger, env));
+      .map((settings) => new Baselines(settings, ledger, evaluations));
   }
 
-  static of(ledger: Ledger, env: Env, gate: string | undefined): Baselines {
-    const all = Baselines.all(ledger, env);
+  static of(services: Services, gate: string | undefined): Baselines {
+    const all = Baselines.all(services);
     const [found, another] = all.filter(({ settings }) => settings.name === (gate ?? settings.name));
     demand(found, `the suite has no golden gate ${gate ? `named ${gate} ` : ''}that keeps baselines`, 'not_found');
     demand(!another, `name one of the golden gates ${all.map(({ settings }) => settings.name).join(', ')}`);
@@ -61,7 +70,7 @@ export class Baselines {
   private constructor(
     private readonly settings: GoldenSettings,
     private readonly ledger: Ledger,
-    private readonly env: Env,
+    private readonly evaluations: Evaluations,
   ) {
     this.#state = ledger.kv.get(`baselines/${settings.name}`) ?? { serial: 0 };
   }
@@ -124,7 +133,7 @@ export class Baselines {
     const serial = this.#state.serial + 1;
     const id = samplingId(name, sequence, serial);
     const purpose = cause === 'renewal' ? cause : 'capture';
-    this.#evaluations.begin({ id, purpose, candidate, submitted_at: timeOf(now) }, now, name);
+    const begun = this.evaluations.sample({ id, purpose, candidate, submitted_at: timeOf(now) }, this.settings, now);
     const sampling = {
       id,
       cause,
@@ -134,48 +143,48 @@ export class Baselines {
       promotion: this.#promoted()?.seq,
     };
     this.#save({ serial, sampling });
-    return this.#get(id);
+    return begun;
   }
 
   #settle(now: number): void {
-    const { sampling } = this.#state;
-    if (!sampling) return;
-    const release = this.#get(sampling.id);
+    const open = this.#state.sampling;
+    if (!open) return;
+    const sampling = this.#get(open.id);
     const promoted = this.#promoted();
     const overtaken =
-      promoted && promoted.seq !== sampling.promotion && !isSameModel(promoted.candidate, release.candidate);
-    if (overtaken || sampling.setup !== setupOf(this.settings)) {
+      promoted && promoted.seq !== open.promotion && !isSameModel(promoted.candidate, sampling.candidate);
+    if (overtaken || open.setup !== setupOf(this.settings)) {
       this.#save({ sampling: undefined });
-      this.#abandon(release);
+      this.#abandon(sampling);
       return;
     }
 
-    const decision = this.ledger.releases.decision(release.decision);
-    if (release.stage !== 'decided' || !decision) return;
+    const decision = this.ledger.evaluations.decision(sampling.decision);
+    if (sampling.stage !== 'decided' || !decision) return;
     this.#save({ sampling: undefined });
-    const { outcome } = release.gates[0] as GateRun;
-    const hasGaps = outcome?.report && !outcome.complete && !release.cancelled;
+    const { outcome } = sampling.gates[0] as GateRun;
+    const hasGaps = outcome?.report && !outcome.complete && !sampling.cancelled;
     if (decision.state === 'approved') {
-      this.#adopt(sampling, release, decision, now);
-    } else if (hasGaps && sampling.attempts < this.settings.limits.max_attempts) {
+      this.#adopt(open, sampling, decision, now);
+    } else if (hasGaps && open.attempts < this.settings.limits.max_attempts) {
       // The answers so far stand, so one lost sample among thousands costs one more request.
       this.#unattended(now, () => {
-        this.#evaluations.begin(release, now, this.settings.name);
-        this.#save({ sampling: { ...sampling, attempts: sampling.attempts + 1 } });
+        this.evaluations.sample(sampling, this.settings, now);
+        this.#save({ sampling: { ...open, attempts: open.attempts + 1 } });
       });
     } else {
-      const reason = `${release.id} gave no baseline: ${summaryOf(decision).reasons.slice(0, 3).join(' ')}`;
-      this.#giveUp(reason, Boolean(outcome?.complete), now, release.id);
+      const reason = `${sampling.id} gave no baseline: ${summaryOf(decision).reasons.slice(0, 3).join(' ')}`;
+      this.#giveUp(reason, Boolean(outcome?.complete), now, sampling.id);
     }
   }
 
-  #adopt(sampling: NonNullable<State['sampling']>, release: Sampling, decision: StoredDecision, now: number): void {
-    const { id, cause, sequence, setup } = sampling;
-    const { name: gate, started_at, record, outcome } = release.gates[0] as Required<GateRun>;
+  #adopt(open: OpenSampling, sampling: Sampling, decision: StoredDecision, now: number): void {
+    const { id, cause, sequence, setup } = open;
+    const { name: gate, started_at, record, outcome } = sampling.gates[0] as Required<GateRun>;
     const evidence = { sampled_at: started_at, record, report: outcome.report as Digest, decision: decision.object };
     const { log } = this.ledger;
     log.append(
-      { type: 'baseline', gate, sequence, cause, release: id, candidate: release.candidate, setup, ...evidence },
+      { type: 'baseline', gate, sequence, cause, release: id, candidate: sampling.candidate, setup, ...evidence },
       now,
     );
     const shortfall = decision.gates[0]?.notes.find((note) => typeof note !== 'string' && note.code === 'shortfall');
@@ -187,7 +196,7 @@ export class Baselines {
   }
 
   #abandon({ id, stage }: Sampling): void {
-    if (stage === 'running') this.#evaluations.cancel(id);
+    if (stage === 'running') this.evaluations.cancel(id);
   }
 
   /** Nobody is waiting to hear of a refusal, so it becomes an alert. */
@@ -238,15 +247,11 @@ export class Baselines {
 
   #promoted(): Promoted | undefined {
     const promotion = this.ledger.log.latest('promotion');
-    return promotion && { seq: promotion.seq, candidate: this.ledger.releases.get(promotion.release).candidate };
+    return promotion && { seq: promotion.seq, candidate: this.ledger.evaluations.release(promotion.release).candidate };
   }
 
   #get(id: string): Sampling {
-    return this.ledger.releases.get(id) as Sampling;
-  }
-
-  get #evaluations(): Evaluations {
-    return new Evaluations(this.ledger, this.env);
+    return this.ledger.evaluations.findSampling(id) as Sampling;
   }
 
   #save(change: Partial<State>): void {

@@ -55,10 +55,10 @@ export async function checkUp(deployment: Deployment): Promise<Check[]> {
   return checks;
 }
 
-export function noteCheckIn({ kv, releases }: Ledger, { stalled, ...checkIn }: CheckIn, now: number): void {
-  const release = stalled && releases.find(stalled.release);
+export function noteCheckIn({ kv, evaluations }: Ledger, { stalled, ...checkIn }: CheckIn, now: number): void {
+  const release = stalled && evaluations.find(stalled.release);
   if (release?.stage === 'verifying' && release.evaluated === stalled?.evaluated)
-    releases.save({ ...release, stalled: stalled?.reason });
+    evaluations.save({ ...release, stalled: stalled?.reason });
   kv.put('check-in', { ...checkIn, at: now });
 }
 
@@ -131,7 +131,7 @@ function verifier({ ledger, env, now }: Deployment): string {
 
   const missing = neededByVerifier(ledger).filter((name) => !told.credentials.includes(name));
   demand(missing.length === 0, `it lacks ${missing.join(', ')}, for spot checks or for reading production`);
-  const [oldest] = ledger.releases.inStage('verifying', 1);
+  const [oldest] = ledger.evaluations.inStage('verifying', 1);
   const since = oldest && ledger.log.entry(oldest.evaluated ?? 0)?.at;
   const stuck = since && now - Date.parse(since) > STUCK_MS;
   demand(!stuck, `${oldest?.id} has waited for it since ${since}: ${oldest?.stalled ?? 'it has not said why'}`);

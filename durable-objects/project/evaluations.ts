@@ -1,13 +1,21 @@
 import type { Candidate } from '../../schemas/candidate.ts';
 import type { EntryOf } from '../../schemas/log.ts';
-import type { Purpose } from '../../schemas/record.ts';
+import type { Objection } from '../../schemas/objection.ts';
+import type { GateSettings } from '../../schemas/suite.ts';
 import { fingerprint } from '../../src/evidence/digest.ts';
 import { keyId } from '../../src/evidence/keys.ts';
 import { distrustOf, isRetired, revocationOfRelease } from '../../src/evidence/trust.ts';
 import { gateFor } from '../../src/gates/index.ts';
-import { demand } from '../../src/problem.ts';
+import { demand, isProblem } from '../../src/problem.ts';
 import { checkCandidate, checkCredentials, suiteObjections } from '../../src/releases/admission.ts';
-import { type EvaluationProgress, type GateRun, SAMPLING_PREFIX } from '../../src/releases/evaluation.ts';
+import {
+  type Evaluation,
+  type EvaluationProgress,
+  type GateRun,
+  type Release,
+  SAMPLING_PREFIX,
+  type Sampling,
+} from '../../src/releases/evaluation.ts';
 import { lacksPush, planAttempt } from '../../src/releases/plan.ts';
 import type { Job } from '../../src/releases/record.ts';
 import { readContext, readHistory } from '../../src/releases/selection.ts';
@@ -16,12 +24,13 @@ import { describeObjection } from '../../src/report/objections.ts';
 import { hasPassed, later, timeOf } from '../../src/time.ts';
 import { type Env, evaluatorKeyOf } from '../env.ts';
 import { isLocal } from '../settings.ts';
+import type { EvaluationStore } from './evaluation-store.ts';
 import type { Ledger } from './ledger.ts';
 
 const MOST_RUNNING = 500;
 
 export type FinishedAttempt = Pick<EntryOf<'record'>, 'attempt' | 'outcome' | 'object' | 'key'>;
-type Subject = Pick<EvaluationProgress, 'id' | 'purpose' | 'candidate' | 'submitted_at'>;
+type Subject<Kind extends Evaluation> = Pick<Kind, 'id' | 'purpose' | 'candidate' | 'submitted_at'>;
 
 /** Moves releases and samplings from submitted to evaluated. Nothing here awaits, so each change is one transaction. */
 export class Evaluations {
@@ -30,91 +39,103 @@ export class Evaluations {
     private readonly env: Env,
   ) {}
 
-  submit(id: string, candidate: Candidate, now: number): EvaluationProgress {
+  submit(id: string, candidate: Candidate, now: number): Release {
     demand(!id.startsWith(SAMPLING_PREFIX), `a release ID may not start with "${SAMPLING_PREFIX}"`);
-    const known = this.ledger.releases.find(id);
-    const same = known && fingerprint(known.candidate) === fingerprint(candidate);
-    demand(!known || same, `the release ${id} is bound to another candidate; use a new ID`, 'conflict');
-    return known ?? this.#beginRelease({ id, purpose: 'release', candidate, submitted_at: timeOf(now) }, now);
-  }
-
-  retry(id: string, now: number): EvaluationProgress {
-    const release = this.ledger.releases.get(id);
-    demand(release.purpose === 'release', `${id} is a sampling of production, not a release`);
-    const underWay = release.stage === 'verifying' && release.suite === this.ledger.suite?.object;
-    return release.stage === 'running' || underWay ? release : this.#beginRelease(release, now);
-  }
-
-  cancel(id: string): EvaluationProgress {
-    const release = this.ledger.releases.get(id);
-    demand(release.stage === 'running' || release.cancelled, `the runs of ${id} are over already`, 'conflict');
-    return this.#save({ ...release, cancelled: true });
-  }
-
-  #beginRelease(release: Subject, now: number): EvaluationProgress {
-    const revocation = revocationOfRelease(this.ledger.trust.body, release.id, release.candidate.digest);
-    demand(!revocation, revocation ?? '', 'conflict');
-    return this.begin(release, now);
-  }
-
-  /** Starts an evaluation under the current suite: of every gate, or of the one that a sampling names. */
-  begin({ id, purpose, candidate, submitted_at }: Subject, now: number, only?: string): EvaluationProgress {
-    const suite = this.ledger.currentSuite();
-    const gates = suite.body.gates.filter(({ name }) => name === (only ?? name));
-    demand(gates.length > 0, `the suite has no gate ${only}`);
-    this.#checkReady(purpose, now);
-    for (const settings of gates) {
-      checkCredentials(settings, this.ledger.trust.body);
-      checkCandidate(candidate, settings, isLocal(this.env));
+    if (!this.#store.find(id)) {
+      return this.#beginRelease({ id, purpose: 'release', candidate, submitted_at: timeOf(now) }, now);
     }
+    const known = this.#store.release(id);
+    const same = fingerprint(known.candidate) === fingerprint(candidate);
+    demand(same, `the release ${id} is bound to another candidate; use a new ID`, 'conflict');
+    return known;
+  }
 
-    this.ledger.log.append(
-      { type: 'release', digest: candidate.digest, release: id, purpose, candidate, gate: only },
-      now,
-    );
-    return this.#save({
-      id,
-      purpose,
-      candidate,
-      submitted_at,
-      began_at: timeOf(now),
-      suite: suite.object,
-      stage: 'running',
-      cancelled: false,
-      gates: gates.map(({ name, kind }) => ({ name, kind })),
-    });
+  retry(id: string, now: number): Release {
+    const release = this.#store.release(id);
+    const isOutdated = release.stage === 'verifying' && release.suite !== this.ledger.suite?.object;
+    if (release.stage === 'decided' || isOutdated) return this.#beginRelease(release, now);
+    if (!release.cancelled) return release;
+    // It waits for the decision, so that cancelling cannot keep a failure from the verifier.
+    this.#checkRelease(release, now);
+    return this.#store.save({ ...release, retryQueued: true });
+  }
+
+  /** After a decision. If something has come to stand in the way of the retry, the gate's answer names that. */
+  beginQueuedRetry(id: string, now: number): void {
+    const decided = this.#store.get(id);
+    try {
+      if ('retryQueued' in decided && decided.retryQueued) this.#beginRelease(decided, now);
+    } catch (error) {
+      if (!isProblem(error)) throw error;
+    }
+  }
+
+  cancel(id: string): Evaluation {
+    const evaluation = this.#store.get(id);
+    demand(evaluation.stage === 'running' || evaluation.cancelled, `the runs of ${id} are over already`, 'conflict');
+    return this.#store.save({ ...evaluation, cancelled: true, retryQueued: undefined });
+  }
+
+  /** Runs one gate of the current suite against production. */
+  sample(sampling: Subject<Sampling>, gate: GateSettings, now: number): Sampling {
+    // A capture is how a revoked anchor gets replaced.
+    const mends = ({ subjects }: Objection): boolean => sampling.purpose === 'capture' && subjects?.[0] === 'anchor';
+    this.#checkReady(sampling.candidate, [gate], now, mends);
+    return this.#store.save({ ...this.#begin(sampling, [gate], now, gate.name), purpose: sampling.purpose });
   }
 
   finishAttempt(id: string, finished: FinishedAttempt, now: number): void {
-    const release = this.ledger.releases.get(id);
-    const gate = release.gates.find(({ attempt, record }) => attempt === finished.attempt && !record);
+    const evaluation = this.#store.get(id);
+    const gate = evaluation.gates.find(({ attempt, record }) => attempt === finished.attempt && !record);
     if (!gate) return;
-    this.ledger.log.append({ type: 'record', digest: release.candidate.digest, ...finished }, now);
+    this.ledger.log.append({ type: 'record', digest: evaluation.candidate.digest, ...finished }, now);
     this.ledger.kv.delete(`job/${finished.attempt}`);
     Object.assign(gate, { record: finished.object, outcome: finished.outcome });
-    this.#save(release);
+    this.#store.save(evaluation);
   }
 
   /** Reserves what attempts it can and ends the evaluations that are over. Returns the runs that should be going. */
   advance(now: number): { job: Job; cancelled: boolean }[] {
-    return this.ledger.releases.inStage('running').flatMap((was) => {
+    return this.#store.inStage('running').flatMap((was) => {
       const gates = was.gates.map((gate) => (gate.attempt || gate.refusal ? gate : this.#reserve(was, gate, now)));
-      const release = { ...was, gates };
-      if (gates.every(({ record, refusal }) => record || refusal)) this.#end(release, now);
-      else if (JSON.stringify(gates) !== JSON.stringify(was.gates)) this.#save(release);
-      const running = gates.filter(({ attempt, record }) => attempt && !record);
-      return running.map(({ attempt }) => ({
-        job: this.ledger.kv.get(`job/${attempt}`) as Job,
-        cancelled: was.cancelled,
-      }));
+      const evaluation = { ...was, gates };
+      if (gates.every(({ record, refusal }) => record || refusal)) this.#end(evaluation, now);
+      else if (JSON.stringify(gates) !== JSON.stringify(was.gates)) this.#store.save(evaluation);
+      return gates
+        .filter(({ attempt, record }) => attempt && !record)
+        .map(({ attempt }) => ({ job: this.ledger.kv.get(`job/${attempt}`) as Job, cancelled: was.cancelled }));
     });
   }
 
-  #reserve(release: EvaluationProgress, { name, kind }: GateRun, now: number): GateRun {
-    if (release.cancelled) return { name, kind, refusal: { state: 'error', code: 'cancelled' } };
+  #beginRelease(release: Subject<Release>, now: number): Release {
+    this.#checkRelease(release, now);
+    const { gates } = this.ledger.currentSuite().body;
+    return this.#store.save({ ...this.#begin(release, gates, now), purpose: 'release' });
+  }
+
+  #begin(subject: Subject<Evaluation>, gates: GateSettings[], now: number, only?: string): EvaluationProgress {
+    const { id, purpose, candidate, submitted_at } = subject;
+    this.ledger.log.append(
+      { type: 'release', digest: candidate.digest, release: id, purpose, candidate, gate: only },
+      now,
+    );
+    return {
+      id,
+      candidate,
+      submitted_at,
+      began_at: timeOf(now),
+      suite: this.ledger.currentSuite().object,
+      stage: 'running',
+      cancelled: false,
+      gates: gates.map(({ name, kind }) => ({ name, kind })),
+    };
+  }
+
+  #reserve(evaluation: Evaluation, { name, kind }: GateRun, now: number): GateRun {
+    if (evaluation.cancelled) return { name, kind, refusal: { state: 'error', code: 'cancelled' } };
     const { log, project } = this.ledger;
-    const { id, purpose, candidate } = release;
-    const [trust, suite] = [this.ledger.trust.body, this.ledger.suiteOf(release.suite)];
+    const { id, purpose, candidate } = evaluation;
+    const [trust, suite] = [this.ledger.trust.body, this.ledger.suiteOf(evaluation.suite)];
     const gate = suite.gates.find(({ settings }) => settings.name === name) as SuiteGate;
     const { settings } = gate;
     const history = readHistory(log, candidate.digest);
@@ -123,7 +144,7 @@ export class Evaluations {
     const plan = planAttempt({ ...subject, history, context, trust, suite: suite.body, gate, now });
 
     const { objection } = plan;
-    const deadline = later(release.began_at, settings.limits.deadline);
+    const deadline = later(evaluation.began_at, settings.limits.deadline);
     const mayWait = !hasPassed(deadline, now);
     if (objection?.state === 'pending' && mayWait) return { name, kind, waiting: describeObjection(objection) };
     if (objection)
@@ -136,7 +157,7 @@ export class Evaluations {
     const attempt = {
       project,
       ...subject,
-      suite: release.suite,
+      suite: evaluation.suite,
       gate: name,
       attempt: seq,
       started_at: at,
@@ -153,33 +174,45 @@ export class Evaluations {
     return { name, kind, attempt: seq, started_at: at };
   }
 
-  #end(release: EvaluationProgress, now: number): void {
-    const { id, candidate, cancelled } = release;
-    const gates = release.gates.map(({ name, attempt, refusal }) => ({ name, attempt, refusal }));
+  #end(evaluation: Evaluation, now: number): void {
+    const { id, candidate, cancelled } = evaluation;
+    const gates = evaluation.gates.map(({ name, attempt, refusal }) => ({ name, attempt, refusal }));
     const { seq } = this.ledger.log.append(
       { type: 'evaluated', digest: candidate.digest, release: id, cancelled, gates },
       now,
     );
-    this.#save({ ...release, stage: 'verifying', evaluated: seq });
+    this.#store.save({ ...evaluation, stage: 'verifying', evaluated: seq });
   }
 
-  /** Refuses work whose evidence could never approve. */
-  #checkReady(purpose: Purpose, now: number): void {
+  #checkRelease({ id, candidate }: Subject<Release>, now: number): void {
+    const revocation = revocationOfRelease(this.ledger.trust.body, id, candidate.digest);
+    demand(!revocation, revocation ?? '', 'conflict');
+    this.#checkReady(candidate, this.ledger.currentSuite().body.gates, now);
+  }
+
+  /** Refuses work whose evidence could never approve, but for objections that the work itself mends. */
+  #checkReady(
+    candidate: Candidate,
+    gates: GateSettings[],
+    now: number,
+    mends?: (objection: Objection) => boolean,
+  ): void {
     const trust = this.ledger.trust.body;
-    const objections = suiteObjections(this.ledger.currentSuite(), trust, now);
-    // A capture is how a revoked anchor gets replaced.
-    const obstacle = objections.find(({ subjects }) => purpose !== 'capture' || subjects?.[0] !== 'anchor');
+    const obstacle = suiteObjections(this.ledger.currentSuite(), trust, now).find((objection) => !mends?.(objection));
     demand(!obstacle, obstacle ? describeObjection(obstacle) : '', 'conflict');
     const own = evaluatorKeyOf(this.env).publicKey;
     const retired = isRetired(trust, 'evaluator', own, now);
     const distrust = distrustOf(trust, 'evaluator', keyId(own)) ?? (retired && 'it is retired');
     demand(!distrust, `this Worker's evaluator key cannot sign for the project: ${distrust}`, 'unavailable');
-    const crowded = this.ledger.releases.inStage('running').length >= MOST_RUNNING;
+    const crowded = this.#store.inStage('running').length >= MOST_RUNNING;
     demand(!crowded, `${MOST_RUNNING} releases are running already; try again later`, 'unavailable');
+    for (const settings of gates) {
+      checkCredentials(settings, trust);
+      checkCandidate(candidate, settings, isLocal(this.env));
+    }
   }
 
-  #save(release: EvaluationProgress): EvaluationProgress {
-    this.ledger.releases.save(release);
-    return release;
+  get #store(): EvaluationStore {
+    return this.ledger.evaluations;
   }
 }

@@ -56,12 +56,12 @@ function* ofExceptions({ log, trust }: Ledger): Iterable<Expiry> {
 
 /** Of approved releases. Only a decision inside the freshness window can still approve. */
 function* ofEvidence(ledger: Ledger, answers: GateAnswers, now: number): Iterable<Expiry> {
-  const { log, releases } = ledger;
+  const { log, evaluations } = ledger;
   const suite = ledger.currentSuite().body;
   const oldest = now - milliseconds(suite.freshness);
   for (let at = log.latest('decision'); at && Date.parse(at.at) > oldest; at = log.latest('decision', at.seq)) {
     if (at.state !== 'approved') continue;
-    const { basis, decision, promotion } = answers.answer(releases.get(at.release), now);
+    const { basis, decision, promotion } = answers.answer(evaluations.get(at.release), now);
     // What has shipped outlives its evidence.
     if (decision?.object !== at.object || basis !== 'evidence' || promotion?.until) continue;
     const next = `to ship it after that, run lockgate retry ${shellWord(at.release)} then`;

@@ -7,8 +7,8 @@ import { peek, type Signed } from '../../src/evidence/signed.ts';
 import { demand } from '../../src/problem.ts';
 import { type LoadedSuite, loadSuite } from '../../src/releases/suite.ts';
 import { Log } from '../stores/log.ts';
+import { EvaluationStore } from './evaluation-store.ts';
 import { migrate } from './migration.ts';
-import { Releases } from './releases.ts';
 
 /** The version of what a project object stores. */
 const FORMAT = 2;
@@ -22,7 +22,7 @@ export interface RootedTrust extends Signed<Trust> {
 /** Everything that one project stores. It exists from the project's first trust file on. */
 export class Ledger {
   readonly log: Log;
-  readonly releases: Releases;
+  readonly evaluations: EvaluationStore;
   readonly kv: SyncKvStorage;
   readonly sql: SqlStorage;
   #trust: RootedTrust;
@@ -47,7 +47,7 @@ export class Ledger {
     this.kv = kv;
     this.sql = sql;
     this.log = new Log(sql);
-    this.releases = new Releases(sql);
+    this.evaluations = new EvaluationStore(sql);
     // Statements are read again from their signed bytes, so that they get this version's defaults.
     this.#trust = { ...trust, body: peek(TRUST, trust.envelope) };
     const suite = kv.get<Digest>('suite');

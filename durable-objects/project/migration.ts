@@ -31,10 +31,10 @@ function moveTables(sql: SqlStorage): void {
 
 /** They listed neither their caveats nor the records that they were compared with. Only the project's unsigned copy changes. */
 function completeDecisions(ledger: Ledger): void {
-  const { log, releases } = ledger;
+  const { log, evaluations } = ledger;
   for (let entry = log.latest('decision', END); entry; entry = log.latest('decision', entry.seq)) {
-    const decision = entry.state === 'approved' ? releases.decision(entry.object) : undefined;
-    if (decision) releases.keepDecision(completed(decision, ledger));
+    const decision = entry.state === 'approved' ? evaluations.decision(entry.object) : undefined;
+    if (decision) evaluations.keepDecision(completed(decision, ledger));
   }
 }
 

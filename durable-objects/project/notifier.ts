@@ -2,7 +2,7 @@ import { milliseconds } from '../../schemas/common.ts';
 import type { Entry } from '../../schemas/log.ts';
 import type { Channel, Notice, Notification } from '../../schemas/notifications.ts';
 import { fingerprint } from '../../src/evidence/digest.ts';
-import { type NoticeContext, noticeOf, warningOf } from '../../src/notifications/notices.ts';
+import { type NoticeContext, noticeOf, samplingNoticeOf, warningOf } from '../../src/notifications/notices.ts';
 import { sendNotice } from '../../src/notifications/send.ts';
 import { demand } from '../../src/problem.ts';
 import { summaryOf } from '../../src/report/answer.ts';
@@ -42,7 +42,7 @@ export class Notifier {
     const known = kv.get<number>('notified') ?? 0;
     if (known === size) return;
     for (let seq = known + 1; seq <= size && this.#channels.length > 0; seq++) {
-      const notice = noticeOf(log.entry(seq) as Entry, this.#background);
+      const notice = this.#noticeOf(log.entry(seq) as Entry);
       if (notice) for (const channel of this.#channels) this.#add(channel, notice, seq, now);
     }
     kv.put('notified', size);
@@ -81,18 +81,16 @@ export class Notifier {
     return this.ledger.suite?.body.notifications ?? [];
   }
 
-  get #background(): NoticeContext {
-    const { ledger } = this;
-    return {
-      project: ledger.project,
+  #noticeOf(entry: Entry): Notice | undefined {
+    const { project, evaluations } = this.ledger;
+    const context: NoticeContext = {
+      project,
       decision(object) {
-        const decision = ledger.releases.decision(object);
+        const decision = evaluations.decision(object);
         return decision && summaryOf(decision);
       },
-      isRefusedRenewal(id) {
-        const release = ledger.releases.find(id);
-        return release?.purpose === 'renewal' && ledger.releases.decision(release.decision)?.state !== 'approved';
-      },
     };
+    const sampling = 'release' in entry && entry.release && evaluations.findSampling(entry.release);
+    return sampling ? samplingNoticeOf(entry, sampling, context) : noticeOf(entry, context);
   }
 }

@@ -16,7 +16,7 @@ export const SIGHTINGS: Intake<Sighting> = {
     const promotion = ledger.log.latest('promotion');
     const isCurrent = promotion?.seq === body.promotion && promotion.release === body.release;
     demand(isCurrent, 'the sighting is not about the last promotion', 'conflict');
-    const { candidate } = ledger.releases.get(body.release);
+    const { candidate } = ledger.evaluations.release(body.release);
     demand(fingerprint(candidate) === fingerprint(body.candidate), 'the sighting is about another candidate');
     demand(!last || Date.parse(last.issued_at) <= Date.parse(body.issued_at), 'there is a newer sighting', 'conflict');
     return 'new';
@@ -42,7 +42,7 @@ export function productionOf(ledger: Ledger): Production {
     const sighting = lastSighting(ledger, name);
     return { name, sighting: sighting?.promotion === promotion?.seq ? sighting : undefined };
   });
-  const candidate = promotion && ledger.releases.get(promotion.release).candidate;
+  const candidate = promotion && ledger.evaluations.release(promotion.release).candidate;
   return { release: promotion?.release, candidate, gates };
 }
 

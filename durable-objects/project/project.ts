@@ -14,7 +14,7 @@ import { openTrust, type Signed, sign } from '../../src/evidence/signed.ts';
 import { authorise, checkSuccessor } from '../../src/evidence/trust.ts';
 import { demand } from '../../src/problem.ts';
 import { checkDates } from '../../src/releases/admission.ts';
-import type { EvaluationProgress } from '../../src/releases/evaluation.ts';
+import type { Evaluation } from '../../src/releases/evaluation.ts';
 import { summaryOf } from '../../src/report/answer.ts';
 import { expiryOf, timeOf } from '../../src/time.ts';
 import { Signal } from '../../src/workflow/signal.ts';
@@ -24,13 +24,13 @@ import { rootKeyOf } from '../settings.ts';
 import { advanceBaselines, runAlarmTasks, runCronTasks } from './alarm-tasks.ts';
 import { Baselines } from './baselines.ts';
 import { checkUp, noteCheckIn } from './checkup.ts';
+import type { Listing } from './evaluation-store.ts';
 import type { FinishedAttempt } from './evaluations.ts';
 import { Ledger } from './ledger.ts';
 import { productionOf, SIGHTINGS } from './production.ts';
 import { promote } from './promotions.ts';
 import { Pruner } from './pruner.ts';
 import { pushIntake } from './pushes.ts';
-import type { Listing } from './releases.ts';
 import { type Services, servicesFor } from './services.ts';
 import { admit, commitTrust, DECISIONS, EXCEPTIONS, type Intake, SUITES } from './statements.ts';
 import { Webhooks } from './webhooks/index.ts';
@@ -108,7 +108,12 @@ export class Project extends DurableObject<Env> {
   }
 
   async addDecision(envelope: Envelope): Promise<Digest> {
-    return (await this.#admit(DECISIONS, envelope)).object;
+    const commit: typeof DECISIONS.commit = (decision, ledger, now) => {
+      DECISIONS.commit(decision, ledger, now);
+      // In the same transaction, so that whoever waits for the retry never sees the release decided.
+      this.#services.evaluations.beginQueuedRetry(decision.body.release, now);
+    };
+    return (await this.#admit({ ...DECISIONS, commit }, envelope)).object;
   }
 
   log(after: number): PartOf<'getLog', 'response'> {
@@ -146,28 +151,28 @@ export class Project extends DurableObject<Env> {
 
   /** With `waitMs`, a pending release is reported at the project's next change, or when that time is up. */
   async status(id: string, waitMs = 0, seen?: ReleaseStatus['stage']): Promise<ReleaseStatus> {
-    const { stage } = this.#ledger.releases.get(id);
+    const { stage } = this.#ledger.evaluations.get(id);
     if (waitMs > 0 && stage !== 'decided' && stage === (seen ?? stage)) await this.#changes.wait(waitMs);
-    return this.#statusOf(this.#ledger.releases.get(id));
+    return this.#statusOf(this.#ledger.evaluations.get(id));
   }
 
   list(listing: Listing): PartOf<'listReleases', 'response'> {
-    const { releases, before } = this.#ledger.releases.list(listing);
+    const { releases, before } = this.#ledger.evaluations.releases(listing);
     return { releases: releases.map((release) => this.#statusOf(release)), before };
   }
 
   decision(id: string): DecisionSummary {
-    const decision = this.#ledger.releases.decision(this.#ledger.releases.get(id).decision);
+    const decision = this.#ledger.evaluations.decision(this.#ledger.evaluations.get(id).decision);
     demand(decision, `the release ${id} has no decision yet`, 'not_found');
     return summaryOf(decision);
   }
 
   baselines({ gate, only, limit }: PartOf<'listBaselines', 'query'>): Outline {
-    return Baselines.of(this.#ledger, this.env, gate).outline(only, limit, Date.now());
+    return Baselines.of(this.#services, gate).outline(only, limit, Date.now());
   }
 
   captureBaseline({ gate, candidate }: CaptureRequest): ReleaseStatus {
-    return this.#after(Baselines.of(this.#ledger, this.env, gate).capture(candidate, Date.now()));
+    return this.#after(Baselines.of(this.#services, gate).capture(candidate, Date.now()));
   }
 
   get webhooks(): Webhooks {
@@ -229,13 +234,13 @@ export class Project extends DurableObject<Env> {
     return signed;
   }
 
-  #after(release: EvaluationProgress): ReleaseStatus {
-    if (release.stage === 'running') this.#changed();
-    return this.#statusOf(release);
+  #after(evaluation: Evaluation): ReleaseStatus {
+    if (evaluation.stage === 'running') this.#changed();
+    return this.#statusOf(evaluation);
   }
 
-  #statusOf(release: EvaluationProgress): ReleaseStatus {
-    return this.#services.answers.status(release, Date.now());
+  #statusOf(evaluation: Evaluation): ReleaseStatus {
+    return this.#services.answers.status(evaluation, Date.now());
   }
 
   #changed(): void {

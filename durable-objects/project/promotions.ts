@@ -1,13 +1,13 @@
 import { Problem } from '../../src/problem.ts';
-import type { EvaluationProgress } from '../../src/releases/evaluation.ts';
+import type { Evaluation } from '../../src/releases/evaluation.ts';
 import { subjectOf } from '../../src/releases/suite.ts';
 import { gateAnswerOf } from '../../src/report/answer.ts';
 import type { Services } from './services.ts';
 
 /** Records that a release has shipped. One that the gate would refuse is refused here too, and leaves an alert. */
-export function promote({ ledger, answers }: Services, id: string, digest: string, now: number): EvaluationProgress {
-  const { log, releases } = ledger;
-  const release = releases.get(id);
+export function promote({ ledger, answers }: Services, id: string, digest: string, now: number): Evaluation {
+  const { log, evaluations } = ledger;
+  const release = evaluations.get(id);
   const answer = answers.answer(release, now, digest);
   const { state, decision, promotion } = answer;
   if (state !== 'approved' || !decision) {
@@ -23,7 +23,7 @@ export function promote({ ledger, answers }: Services, id: string, digest: strin
       return record ? [{ name, kind, record, subject: subjectOf(settings) }] : [];
     });
     log.append({ type: 'promotion', digest, release: id, decision: decision.object, gates }, now);
-    releases.markPromoted(id);
+    evaluations.markPromoted(id);
   }
   return release;
 }

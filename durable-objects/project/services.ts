@@ -18,6 +18,7 @@ export interface Services {
 
 export function servicesFor(ledger: Ledger, env: Env): Services {
   const answers = new GateAnswers(ledger, isLocal(env));
-  const [inbox, notifier] = [new Inbox(ledger, env, answers), new Notifier(ledger, env, answers)];
-  return { ledger, env, answers, evaluations: new Evaluations(ledger, env), inbox, notifier };
+  const evaluations = new Evaluations(ledger, env);
+  const inbox = new Inbox(ledger, env, answers, evaluations);
+  return { ledger, env, answers, evaluations, inbox, notifier: new Notifier(ledger, env, answers) };
 }

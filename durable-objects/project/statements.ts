@@ -96,7 +96,7 @@ export const EXCEPTIONS: Intake<Exception> = {
 export const DECISIONS: Intake<Decision> = {
   format: DECISION,
   check({ body, object }, ledger, local, now) {
-    const release = ledger.releases.get(body.release);
+    const release = ledger.evaluations.get(body.release);
     if (release.decision === object) return 'known';
     const awaited = release.stage === 'verifying' && release.evaluated === body.dossier.evaluated;
     demand(awaited, `the release ${release.id} is not waiting for this decision`, 'conflict');
@@ -117,8 +117,13 @@ export const DECISIONS: Intake<Decision> = {
   commit(signed, ledger, now) {
     const decision = storedOf(signed);
     const { release, candidate, state, object } = decision;
-    ledger.releases.keepDecision(decision);
-    ledger.releases.save({ ...ledger.releases.get(release), stage: 'decided', decision: object, stalled: undefined });
+    ledger.evaluations.keepDecision(decision);
+    ledger.evaluations.save({
+      ...ledger.evaluations.get(release),
+      stage: 'decided',
+      decision: object,
+      stalled: undefined,
+    });
     const gates = Object.fromEntries(decision.gates.map((gate) => [gate.name, gate.state]));
     ledger.log.append({ type: 'decision', digest: candidate.digest, release, state, gates, object }, now);
   },

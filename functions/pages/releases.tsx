@@ -1,4 +1,4 @@
-import type { Listing } from '../../durable-objects/project/releases.ts';
+import type { Listing } from '../../durable-objects/project/evaluation-store.ts';
 import type { PartOf } from '../../schemas/api.ts';
 import type { ReleaseStatus } from '../../schemas/release.ts';
 import { Badge, When } from '../../src/report/parts/marks.tsx';

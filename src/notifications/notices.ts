@@ -1,16 +1,16 @@
 import type { Entry } from '../../schemas/log.ts';
 import type { Notice, NoticeType } from '../../schemas/notifications.ts';
 import type { DecisionSummary } from '../../schemas/release.ts';
+import type { Sampling } from '../releases/evaluation.ts';
 import { firstFew } from '../text/words.ts';
 
 /** What a notice needs beyond its log entry. */
 export interface NoticeContext {
   project: string;
-  decision(object: string): DecisionSummary | undefined;
-  isRefusedRenewal(release: string): boolean;
+  decision(object: string | undefined): DecisionSummary | undefined;
 }
 
-/** The notice that a log entry calls for, if any. */
+/** The notice that a log entry about a release or the whole project calls for, if any. */
 export function noticeOf(entry: Entry, context: NoticeContext): Notice | undefined {
   const notice = (type: NoticeType, message: string, facts: object): Notice => ({
     type,
@@ -20,8 +20,7 @@ export function noticeOf(entry: Entry, context: NoticeContext): Notice | undefin
   switch (entry.type) {
     case 'decision': {
       const { release, digest, state, object } = entry;
-      const { purpose, reasons = [] } = context.decision(object) ?? {};
-      if (purpose !== 'release') return undefined;
+      const reasons = context.decision(object)?.reasons ?? [];
       const why = reasons.length > 0 ? `: ${firstFew(reasons, '; ', 3)}` : '';
       return notice('decision', `${release} is ${state}${why}`, { release, digest, state, reasons, decision: object });
     }
@@ -29,14 +28,19 @@ export function noticeOf(entry: Entry, context: NoticeContext): Notice | undefin
       const { kind, id, reason } = entry.revocation;
       return notice('revocation', `the ${kind} ${id} is revoked: ${reason}`, entry.revocation);
     }
-    case 'alert': {
-      const { release, message } = entry;
-      const type = release && context.isRefusedRenewal(release) ? 'renewal_refused' : 'alert';
-      return notice(type, message, { release });
-    }
+    case 'alert':
+      return notice('alert', entry.message, { release: entry.release });
     default:
       return undefined;
   }
+}
+
+/** Samplings are routine, so only their alerts are told. */
+export function samplingNoticeOf(entry: Entry, sampling: Sampling, context: NoticeContext): Notice | undefined {
+  if (entry.type !== 'alert') return undefined;
+  const isRefusedRenewal = sampling.purpose === 'renewal' && context.decision(sampling.decision)?.state !== 'approved';
+  const data = { project: context.project, message: entry.message, release: sampling.id };
+  return { type: isRefusedRenewal ? 'renewal_refused' : 'alert', timestamp: entry.at, data };
 }
 
 /** Something whose expiry will end an approval or stop a pipeline. */

@@ -1,13 +1,11 @@
 import type { Candidate } from '../../schemas/candidate.ts';
 import type { Digest } from '../../schemas/common.ts';
 import type { Objection } from '../../schemas/objection.ts';
-import type { Purpose } from '../../schemas/record.ts';
 import type { GateProgress, ReleaseStatus } from '../../schemas/release.ts';
 
 /** How far the latest evaluation under an ID has come. What it comes to is not here: the log says that. */
 export interface EvaluationProgress {
   id: string;
-  purpose: Purpose;
   candidate: Candidate;
   submitted_at: string;
   began_at: string;
@@ -26,12 +24,16 @@ export type GateRun = Omit<GateProgress, 'refusal'> & { refusal?: Objection };
 
 export interface Release extends EvaluationProgress {
   purpose: 'release';
+  /** A retry came after it was cancelled, and begins once it is decided. */
+  retryQueued?: boolean;
 }
 
 /** One golden gate run against production, for a baseline. It goes through the same runs and replay, and approves nothing. */
 export interface Sampling extends EvaluationProgress {
   purpose: 'capture' | 'renewal';
 }
+
+export type Evaluation = Release | Sampling;
 
 /** IDs that start with this are kept for samplings. */
 export const SAMPLING_PREFIX = 'baseline:';

@@ -1,11 +1,9 @@
 import type { AttemptSummary } from '../../schemas/decision.ts';
-import type { History, PastAttempt, PastEvaluation } from '../releases/history.ts';
+import type { PastAttempt } from '../releases/history.ts';
 import { changedBetween } from '../releases/suite.ts';
 
-/** Every attempt with this candidate's digest, under any release ID, and what was changed after one did not pass. */
-export function summariseAttempts(history: History, { purpose, release: id }: PastEvaluation): AttemptSummary[] {
-  const own = history.evaluations.flatMap((evaluation) => (evaluation.release === id ? evaluation.attempts : []));
-  const attempts = purpose === 'release' ? history.attempts : own;
+/** Each attempt, with what was changed after an earlier one did not pass. */
+export function summariseAttempts(attempts: PastAttempt[]): AttemptSummary[] {
   return attempts.map((attempt, position) => {
     const { seq, release, gate, at, record } = attempt;
     const failure = failureBefore(attempt, attempts.slice(0, position));

@@ -42,7 +42,7 @@ interface Binding extends LoadedInput {
 }
 
 export async function bindRecord(loaded: LoadedInput, gate: SuiteGate, replayer: Replayer): Promise<Bound> {
-  const { evaluation, trust } = loaded;
+  const { evaluation, trust, scope } = loaded;
   const { settings } = gate;
   const number = evaluation.evaluated.gates.find(({ name }) => name === settings.name)?.attempt;
   const logged = evaluation.attempts.find(({ seq }) => seq === number);
@@ -71,8 +71,7 @@ export async function bindRecord(loaded: LoadedInput, gate: SuiteGate, replayer:
     checkSame(`the exception ${object}`, (await check(EXCEPTION, object)).body, exception);
   }
 
-  // A capture is how a baseline or anchor that can no longer be trusted gets replaced, so it rests on neither.
-  const compared = evaluation.purpose === 'capture' ? [] : pins.comparisons.map((comparison) => comparison.record);
+  const compared = scope.restsOnComparisons ? pins.comparisons.map((comparison) => comparison.record) : [];
   const statements = receipts.map(({ object }) => object);
   const parts = [...chunksOf(record.body), ...inherited];
   const objects = [...Object.values(settings.files), ...statements, ...compared, ...parts];
@@ -100,9 +99,9 @@ async function checkInherited({ pins }: RunRecord, { history, gate, replayer, ch
 
 /** A comparison with a release can only add findings. A baseline is the very standard, so it must be signed and accepted. */
 async function checkBaselines({ pins }: RunRecord, binding: Binding): Promise<Objection | undefined> {
-  const { entries, evaluation, logged, replayer, check } = binding;
+  const { entries, scope, logged, replayer, check } = binding;
   const { settings } = binding.gate;
-  if (gateFor(settings.kind).comparedWith !== 'baseline' || evaluation.purpose === 'capture') return undefined;
+  if (gateFor(settings.kind).comparedWith !== 'baseline' || !scope.restsOnComparisons) return undefined;
   const baseline = baselineIn(before(entries, logged.seq), settings.name);
   for (const { role, record } of pins.comparisons) {
     try {

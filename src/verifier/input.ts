@@ -16,6 +16,7 @@ import { demand, isProblem } from '../problem.ts';
 import { before, entriesOf, foldHistory, type History, type PastEvaluation } from '../releases/history.ts';
 import { type LoadedSuite, loadSuite, type SuiteGate } from '../releases/suite.ts';
 import type { Workspace } from '../workflow/workspace.ts';
+import { type Scope, scopeOf } from './scope.ts';
 
 /** The version of the rules that decisions are made under. The first judged a release by its own records alone. */
 export const RULES = 2;
@@ -47,6 +48,8 @@ export interface LoadedInput {
   evaluation: PastEvaluation & { evaluated: EntryOf<'evaluated'> };
   trust: Trust;
   suite: LoadedSuite;
+  scope: Scope;
+  /** Those to judge: the scope's, or none after a fault. */
   gates: SuiteGate[];
   receipts: Receipt[];
   /** Why none of it counts. */
@@ -65,16 +68,15 @@ export async function loadInput(input: ReplayInput, { objects, root }: Replayer)
   const envelope = await readEnvelope(objects, published.object);
   const suite = loadSuite({ envelope, object: published.object, key: '' });
   const evaluation = { ...began, evaluated };
-  const loaded = { entries, history, evaluation, trust: trust.body, suite, receipts: [receiptOf(TRUST, trust)] };
+  const scope = scopeOf(evaluation, history, suite, trust.body);
+  const loaded = { entries, history, evaluation, trust: trust.body, suite, scope, receipts: [receiptOf(TRUST, trust)] };
   try {
     loaded.receipts.push(receiptOf(SUITE, open(SUITE, envelope, trust.body)));
     const { revision } = suite.body;
     demand(revision === published.revision, `the suite has revision ${revision}, not the log's`);
     checkBinding(entries, began);
-    // A release is held to every gate, whatever the log says was run.
-    const gates = suite.gates.filter(({ settings }) => began.purpose === 'release' || settings.name === began.gate);
-    demand(gates.length > 0, `the suite has no gate ${began.gate}`);
-    return { ...loaded, gates };
+    demand(scope.gates.length > 0, `the suite has no gate ${began.gate}`);
+    return { ...loaded, gates: scope.gates };
   } catch (error) {
     return { ...loaded, gates: [], fault: { ...faultOf(error), remedy: 'retry' } };
   }

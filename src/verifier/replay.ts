@@ -1,8 +1,6 @@
 import type { Decision, ReplayInput } from '../../schemas/decision.ts';
 import type { Objection } from '../../schemas/objection.ts';
-import { revocationOfRelease } from '../evidence/trust.ts';
 import { expired, gravestFirst, revocationsAmong, revoked, stateOf, waiversEnd } from '../releases/decision.ts';
-import { objectionsTo } from '../releases/rule.ts';
 import { caveatsOf } from '../releases/suite.ts';
 import { earliest, hasPassed, later, timeOf } from '../time.ts';
 import { within } from '../workflow/workspace.ts';
@@ -36,7 +34,7 @@ export async function abandon(input: ReplayInput, replayer: Replayer, reason: st
 }
 
 function decisionOf(input: ReplayInput, loaded: LoadedInput, judged: JudgedGate[], replayer: Replayer): Decision {
-  const { trust, suite, evaluation, history, gates } = loaded;
+  const { trust, suite, evaluation, scope, gates } = loaded;
   const { release, purpose, candidate } = evaluation;
   const { now, local, rules } = replayer;
   const since = earliest(timeOf(now), ...judged.map((gate) => gate.since));
@@ -47,7 +45,9 @@ function decisionOf(input: ReplayInput, loaded: LoadedInput, judged: JudgedGate[
     objects: [...new Set([suite.object, ...judged.flatMap((gate) => gate.objects)])],
   };
   const found = [...judged.flatMap((gate) => gate.objections), ...objectionsOfWhole(loaded, evidence, now)];
-  const objections = gravestFirst([...found, ...objectionsOfRelease(loaded, found.length === 0, replayer)]);
+  // The digest's history is looked at last, as the evaluation's own faults say more.
+  const fromHistory = found.length === 0 && rules > 1 ? scope.objectionsFromHistory(now) : [];
+  const objections = gravestFirst([...found, ...scope.revocations, ...fromHistory]);
   const settings = gates.map((gate) => gate.settings);
   return {
     ...{ project: input.project, release, purpose, candidate, rules },
@@ -61,7 +61,7 @@ function decisionOf(input: ReplayInput, loaded: LoadedInput, judged: JudgedGate[
     suite: { object: suite.object, revision: suite.body.revision },
     evidence,
     gates: judged.map(({ result }) => result),
-    attempts: summariseAttempts(history, evaluation),
+    attempts: summariseAttempts(scope.attempts),
     exceptions,
     receipts: [...loaded.receipts, ...judged.flatMap((gate) => gate.receipts)],
     dossier: input,
@@ -77,15 +77,5 @@ function objectionsOfWhole(loaded: LoadedInput, evidence: Decision['evidence'], 
     ...expired('trust', trust.not_after, now),
     ...expired('suite', suite.body.not_after, now),
     ...expired('evidence', evidence.not_after, now),
-  ];
-}
-
-/** What the digest's history holds against a release is looked at last, as its own faults say more. */
-function objectionsOfRelease(loaded: LoadedInput, isFaultless: boolean, { now, rules }: Replayer): Objection[] {
-  const { evaluation, history, suite, gates, trust } = loaded;
-  if (evaluation.purpose !== 'release') return [];
-  return [
-    ...revoked([revocationOfRelease(trust, evaluation.release, history.digest)], 'new_candidate'),
-    ...(isFaultless && rules > 1 ? objectionsTo(evaluation, { history, suite: suite.body, gates, trust, now }) : []),
   ];
 }

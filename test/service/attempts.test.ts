@@ -73,6 +73,44 @@ test('cancelling a failing run keeps its answers', async () => {
   expect(classifier.prompts).toHaveLength(CASES);
 });
 
+/** A release whose endpoint holds every request until `open` is called, so that its run cannot stop before then. */
+async function heldRelease() {
+  let open = () => {};
+  const opened = new Promise((resolve) => {
+    open = resolve;
+  });
+  const held = (prompt) => opened.then(() => rightVerdict(prompt));
+  const { project, classifier } = await setUp(held, { limits: { concurrency: 5 } });
+  await project.client.call('submit', { id: 'r', body: candidateOf('r') });
+  await expect.poll(() => classifier.prompts.length, { timeout: 60_000 }).toBe(5);
+  return { project, classifier, open };
+}
+
+test('a retry straight after a cancellation begins by itself, once', async () => {
+  const { project, classifier, open } = await heldRelease();
+  for (const command of ['cancel', 'retry', 'retry']) expect((await project.run(command, 'r')).exit).toBe(0);
+  open();
+  expect((await project.decided('r')).state).toBe('approved');
+  expect(classifier.prompts).toHaveLength(CASES);
+  expect((await project.client.call('getDecision', { id: 'r' })).attempts).toHaveLength(2);
+});
+
+test('a second cancellation withdraws that retry', async () => {
+  const { project, open } = await heldRelease();
+  for (const route of ['cancel', 'retry', 'cancel']) await project.client.call(route, { id: 'r' });
+  open();
+  expect((await project.decided('r')).reasons.join()).toContain('cancelled');
+});
+
+test('a revocation that comes before that retry begins ends the release', async () => {
+  const { project, open } = await heldRelease();
+  for (const route of ['cancel', 'retry']) await project.client.call(route, { id: 'r' });
+  expect((await project.run('revoke', 'release', 'r', '--reason', 'withdrawn')).exit).toBe(0);
+  await expect(project.client.call('retry', { id: 'r' })).rejects.toThrow(/revoked/);
+  open();
+  expect(await project.decided('r')).toMatchObject({ state: 'revoked', stage: 'decided' });
+});
+
 test('a retry asks only for what had an error, up to the limit of attempts', async () => {
   const flaky = (prompt, _, response) =>
     prompt === 'hello de-DE 3' ? void response.writeHead(404).end() : rightVerdict(prompt);

@@ -24,9 +24,12 @@ async function published(deployment) {
   return project;
 }
 
-async function submitAndMeasure({ client }, id) {
-  await client.call('submit', { id, body: candidateOf(id) });
-  await expect.poll(async () => (await client.call('getRelease', { id })).stage, { timeout: 60_000 }).toBe('verifying');
+const untilVerifying = ({ client }, id) =>
+  expect.poll(async () => (await client.call('getRelease', { id })).stage, { timeout: 60_000 }).toBe('verifying');
+
+async function submitAndMeasure(project, id) {
+  await project.client.call('submit', { id, body: candidateOf(id) });
+  await untilVerifying(project, id);
 }
 
 const changingVerifier = (change) => (options) => {
@@ -40,6 +43,22 @@ test('a pass is pending while the verifier is down, and approved once it is back
   await submitAndMeasure(project, 'r');
   expect((await project.client.call('getRelease', { id: 'r' })).gates[0].outcome.status).toBe('pass');
   expect(await project.gate('r')).toMatchObject({ status: 409, state: 'pending' });
+
+  await running.pop().stop();
+  await start({ state, port: Number(new URL(project.url).port) }, identity);
+  expect((await project.decided('r')).state).toBe('approved');
+});
+
+test('a retry of a cancelled release that awaits the verifier begins once that is back', async () => {
+  const [identity, state] = [newIdentity(), scratch()];
+  const project = await (await start({ state, verifier: undefined }, identity)).project();
+  const classifier = Object.assign(await serveClassifier(), { reports: () => 'older' });
+  await project.publish({ gates: [safetyGate(classifier)] });
+  await project.client.call('submit', { id: 'r', body: candidateOf('r') });
+  await project.client.call('cancel', { id: 'r' });
+  await untilVerifying(project, 'r');
+  classifier.reports = (version) => version;
+  await project.client.call('retry', { id: 'r' });
 
   await running.pop().stop();
   await start({ state, port: Number(new URL(project.url).port) }, identity);

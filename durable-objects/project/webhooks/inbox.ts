@@ -9,7 +9,7 @@ import type { WebhookRequest } from '../../../src/webhooks/signatures.ts';
 import type { Env } from '../../env.ts';
 import { RetryQueue } from '../../stores/retry-queue.ts';
 import type { GateAnswers } from '../answers.ts';
-import { Evaluations } from '../evaluations.ts';
+import type { Evaluations } from '../evaluations.ts';
 import type { Ledger } from '../ledger.ts';
 import { Deliveries } from './deliveries.ts';
 import { Reviews } from './reviews.ts';
@@ -35,8 +35,9 @@ export class Inbox {
 
   constructor(
     private readonly ledger: Ledger,
-    private readonly env: Env,
+    env: Env,
     answers: GateAnswers,
+    private readonly evaluations: Evaluations,
   ) {
     this.#queue = new RetryQueue(ledger.sql, 'submission');
     this.deliveries = new Deliveries(ledger.sql);
@@ -121,8 +122,8 @@ export class Inbox {
   /** Most senders never try again, so a fault that may pass queues the release instead of losing it. */
   #submit({ id, candidate }: Submission, now: number): Handling {
     try {
-      const known = this.ledger.releases.find(id);
-      new Evaluations(this.ledger, this.env).submit(id, candidate, now);
+      const known = this.ledger.evaluations.find(id);
+      this.evaluations.submit(id, candidate, now);
       if (known) return { fate: 'duplicate', message: 'the release was submitted before' };
       return { fate: 'started', message: `version ${candidate.version}, digest ${candidate.digest}` };
     } catch (error) {

@@ -59,7 +59,7 @@ export class Reviews {
   #ruling({ question, at }: Task, { wait_for_release }: Protection): ReviewDecision | undefined {
     if ('fault' in question) return { state: 'rejected', comment: question.fault };
     const now = Date.now();
-    const release = this.ledger.releases.find(question.id);
+    const release = this.ledger.evaluations.find(question.id);
     const ruling = release && reviewDecisionOf(this.answers.gate(release.id, now, question.digest));
     // The event that starts a release may arrive after the one that asks about it.
     if (ruling || !hasPassed(later(at, release ? GITHUB_WAITS : wait_for_release), now)) return ruling;

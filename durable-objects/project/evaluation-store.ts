@@ -1,7 +1,7 @@
 import type { Digest } from '../../schemas/common.ts';
 import { demand } from '../../src/problem.ts';
 import type { StoredDecision } from '../../src/releases/decision.ts';
-import type { EvaluationProgress, Release } from '../../src/releases/evaluation.ts';
+import type { Evaluation, Release, Sampling } from '../../src/releases/evaluation.ts';
 
 export interface Listing {
   before?: number;
@@ -10,7 +10,7 @@ export interface Listing {
 }
 
 /** Releases and samplings, and every decision on them. */
-export class Releases {
+export class EvaluationStore {
   constructor(private readonly sql: SqlStorage) {
     sql.exec(`
       CREATE TABLE IF NOT EXISTS releases (
@@ -21,14 +21,24 @@ export class Releases {
       CREATE TABLE IF NOT EXISTS decisions (object TEXT PRIMARY KEY, decision TEXT)`);
   }
 
-  find(id: string): EvaluationProgress | undefined {
-    return this.#select('id = ?', id)[0]?.release;
+  find(id: string): Evaluation | undefined {
+    return this.#select('id = ?', id)[0]?.evaluation;
   }
 
-  get(id: string): EvaluationProgress {
-    const release = this.find(id);
-    demand(release, `there is no release ${id}`, 'not_found');
-    return release;
+  get(id: string): Evaluation {
+    const evaluation = this.find(id);
+    demand(evaluation, `there is no release ${id}`, 'not_found');
+    return evaluation;
+  }
+
+  release(id: string): Release {
+    const evaluation = this.get(id);
+    demand(evaluation.purpose === 'release', `${id} is a sampling of production, not a release`);
+    return evaluation;
+  }
+
+  findSampling(id: string): Sampling | undefined {
+    return this.#select<Sampling>("id = ? AND purpose != 'release'", id)[0]?.evaluation;
   }
 
   decision(object: Digest | undefined): StoredDecision | undefined {
@@ -41,15 +51,16 @@ export class Releases {
     this.sql.exec('INSERT OR REPLACE INTO decisions VALUES (?, ?)', decision.object, JSON.stringify(decision));
   }
 
-  save(release: EvaluationProgress): void {
+  save<Kind extends Evaluation>(evaluation: Kind): Kind {
     this.sql.exec(
       `INSERT INTO releases (id, purpose, stage, promoted, release) VALUES (?, ?, ?, 0, ?) ON CONFLICT (id)
        DO UPDATE SET stage = excluded.stage, release = excluded.release`,
-      release.id,
-      release.purpose,
-      release.stage,
-      JSON.stringify(release),
+      evaluation.id,
+      evaluation.purpose,
+      evaluation.stage,
+      JSON.stringify(evaluation),
     );
+    return evaluation;
   }
 
   markPromoted(id: string): void {
@@ -57,30 +68,33 @@ export class Releases {
   }
 
   /** Oldest first. */
-  inStage(stage: 'running' | 'verifying', limit = -1): EvaluationProgress[] {
+  inStage(stage: 'running' | 'verifying', limit = -1): Evaluation[] {
     const rows = this.#select("stage != 'decided' AND stage = ? ORDER BY number LIMIT ?", stage, limit);
-    return rows.map(({ release }) => release);
+    return rows.map(({ evaluation }) => evaluation);
   }
 
   /** Newest first. `before` in the result continues the listing. */
-  list({ before = Number.MAX_SAFE_INTEGER, limit, promoted }: Listing): { releases: Release[]; before?: number } {
+  releases({ before = Number.MAX_SAFE_INTEGER, limit, promoted }: Listing): { releases: Release[]; before?: number } {
     const filter = promoted === undefined ? '' : `AND ${promoted ? '' : 'NOT'} promoted`;
-    const rows = this.#select(
+    const rows = this.#select<Release>(
       `number < ? AND purpose = 'release' ${filter} ORDER BY number DESC LIMIT ?`,
       before,
       limit + 1,
     );
     const page = rows.slice(0, limit);
     return {
-      releases: page.map(({ release }) => release as Release),
+      releases: page.map(({ evaluation }) => evaluation),
       before: rows.length > limit ? page.at(-1)?.number : undefined,
     };
   }
 
-  #select(condition: string, ...values: (string | number)[]): { number: number; release: EvaluationProgress }[] {
+  #select<Kind = Evaluation>(
+    condition: string,
+    ...values: (string | number)[]
+  ): { number: number; evaluation: Kind }[] {
     return this.sql
       .exec<{ number: number; release: string }>(`SELECT number, release FROM releases WHERE ${condition}`, ...values)
       .toArray()
-      .map(({ number, release }) => ({ number, release: JSON.parse(release) }));
+      .map(({ number, release }) => ({ number, evaluation: JSON.parse(release) }));
   }
 }
