@@ -21,7 +21,15 @@ function entry<Type extends string, Shape extends z.ZodRawShape>(
 const digest = TaggedDigest;
 const release = ReleaseId;
 
-const beside = z.array(Name).optional().describe("The suite's other gates of the same kind at the time.");
+/** What a gate can be known by, besides its name. */
+const GateTraits = z.strictObject({
+  name: Name,
+  files: Digest.describe('The fingerprint of its files.'),
+  settings: Digest.describe('The fingerprint of all that it measures and how, its files included.'),
+});
+export type GateTraits = z.infer<typeof GateTraits>;
+
+const gates = z.array(GateTraits).optional().describe("The suite's gates of this kind at the time.");
 
 /** One line of a project's log. Entries with a `digest` are that candidate's history. */
 export const Entry = z.discriminatedUnion('type', [
@@ -42,7 +50,7 @@ export const Entry = z.discriminatedUnion('type', [
     issued_at: Time,
     since: Time.optional().describe('When some of its episodes were first pushed, if they have been before.'),
     freshness: Duration.optional(),
-    beside,
+    gates,
     object: Digest,
     key: KeyId,
   }),
@@ -51,9 +59,8 @@ export const Entry = z.discriminatedUnion('type', [
     exception: Exception,
     object: Digest,
     key: KeyId,
-    beside,
+    gates,
     kind: z.string().optional(),
-    inputs: z.record(z.string(), Digest).optional().describe("The gate's at the time."),
   }),
   entry('attempt', {
     digest,
@@ -67,7 +74,7 @@ export const Entry = z.discriminatedUnion('type', [
     inputs: z.record(z.string(), Digest),
     freshness: Duration,
     pushes: Count,
-    beside,
+    gates,
     reply_form: Digest.optional().describe('Of the settings that tell an answer from a reply that is none.'),
     against: z
       .strictObject({ release, digest, record: Digest })
@@ -97,7 +104,7 @@ export const Entry = z.discriminatedUnion('type', [
         name: Name,
         kind: z.string(),
         record: Digest,
-        subject: Digest.optional().describe('The fingerprint of the gate without its name.'),
+        settings: GateTraits.shape.settings.optional(),
       }),
     ),
   }),

@@ -36,7 +36,6 @@ export const Objection = z.strictObject({
       'later_fresh_start',
       'failed_elsewhere',
       'failed_in_production',
-      'failed_under_other_name',
       'other_baseline',
       'unscored_elsewhere',
       'unjudged_push',

@@ -39,21 +39,22 @@ function completeDecisions(ledger: Ledger): void {
 }
 
 function completed(decision: StoredDecision, ledger: Ledger): StoredDecision {
-  const suite = ledger.suiteOf(decision.suite.object).body;
+  const suite = ledger.suiteOf(decision.suite.object);
   // No revocation kept a record from being pinned then.
   const trust = { ...ledger.trust.body, revocations: [] };
-  const compared = suite.gates.flatMap((settings) => {
+  const compared = suite.gates.flatMap((each) => {
+    const { settings } = each;
     const attempt = decision.attempts.findLast(
       ({ gate, release }) => gate === settings.name && release === decision.release,
     );
     const promotion = attempt && ledger.log.latest('promotion', attempt.attempt);
-    const pinned = comparedWith(promotion ? [promotion] : [], settings, suite, trust).slice(0, 1);
+    const pinned = comparedWith(promotion ? [promotion] : [], each, trust).slice(0, 1);
     return attempt ? comparisonsOf(pinned, settings) : [];
   });
   const objects = [...new Set([...decision.evidence.objects, ...compared.map(({ record }) => record)])];
   return {
     ...decision,
-    caveats: caveatsOf(suite.gates, decision.candidate),
+    caveats: caveatsOf(suite.body.gates, decision.candidate),
     evidence: { ...decision.evidence, objects },
   };
 }

@@ -1,6 +1,5 @@
 import { Problem } from '../../src/problem.ts';
 import type { Evaluation } from '../../src/releases/evaluation.ts';
-import { subjectOf } from '../../src/releases/suite.ts';
 import { gateAnswerOf } from '../../src/report/answer.ts';
 import type { Services } from './services.ts';
 
@@ -17,10 +16,10 @@ export function promote({ ledger, answers }: Services, id: string, digest: strin
     throw new Problem('conflict', message);
   }
   if (promotion?.replacedAt || log.latest('promotion')?.decision !== decision.object) {
-    const gates = ledger.suiteOf(decision.suite.object).body.gates.flatMap((settings) => {
+    const gates = ledger.suiteOf(decision.suite.object).gates.flatMap(({ settings, traits }) => {
       const { name, kind } = settings;
       const { record } = decision.gates.find((gate) => gate.name === name) ?? {};
-      return record ? [{ name, kind, record, subject: subjectOf(settings) }] : [];
+      return record ? [{ name, kind, record, settings: traits.settings }] : [];
     });
     log.append({ type: 'promotion', digest, release: id, decision: decision.object, gates }, now);
     evaluations.markPromoted(id);

@@ -10,7 +10,7 @@ import { revocationOf } from '../../src/evidence/trust.ts';
 import { demand } from '../../src/problem.ts';
 import { checkDates, checkSuite } from '../../src/releases/admission.ts';
 import { storedOf } from '../../src/releases/decision.ts';
-import { type SuiteGate, siblingsOf } from '../../src/releases/suite.ts';
+import type { SuiteGate } from '../../src/releases/suite.ts';
 import { bucketOf, type Env } from '../env.ts';
 import { isLocal } from '../settings.ts';
 import type { Ledger, RootedTrust } from './ledger.ts';
@@ -80,15 +80,14 @@ export const EXCEPTIONS: Intake<Exception> = {
     const { body } = signed;
     if (isLogged(signed, ledger)) return 'known';
     checkDates('exception', body, now);
-    checkGateExists(body.gate, ledger);
+    gateNamed(body.gate, ledger);
     // Otherwise one signature would forgive failures that have not happened yet.
     demand(body.kind === 'waiver' || body.through <= ledger.log.head().size, 'the fresh start reaches past the log');
     return 'new';
   },
   commit({ body, object, key }, ledger, now) {
-    const suite = ledger.currentSuite();
-    const { settings, inputs } = suite.gates.find((gate) => gate.settings.name === body.gate) as SuiteGate;
-    const terms = { kind: settings.kind, inputs, beside: siblingsOf(settings, suite.body) };
+    const { settings, ofKind } = gateNamed(body.gate, ledger);
+    const terms = { kind: settings.kind, gates: ofKind };
     ledger.log.append({ type: 'exception', digest: body.digest, exception: body, object, key, ...terms }, now);
   },
 };
@@ -133,8 +132,8 @@ export function isLogged({ body, object }: Signed<{ digest: string }>, ledger: L
   return ledger.log.about(body.digest).some((entry) => 'object' in entry && entry.object === object);
 }
 
-export function checkGateExists(name: string, ledger: Ledger): Suite['gates'][number] {
-  const settings = ledger.currentSuite().body.gates.find((gate) => gate.name === name);
-  demand(settings, `the suite has no gate ${name}`);
-  return settings;
+export function gateNamed(name: string, ledger: Ledger): SuiteGate {
+  const gate = ledger.currentSuite().gates.find(({ settings }) => settings.name === name);
+  demand(gate, `the suite has no gate ${name}`);
+  return gate;
 }

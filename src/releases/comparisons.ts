@@ -1,22 +1,18 @@
 import type { Entry, EntryOf } from '../../schemas/log.ts';
 import type { Pins } from '../../schemas/record.ts';
-import type { GateSettings, Suite } from '../../schemas/suite.ts';
+import type { GateSettings } from '../../schemas/suite.ts';
 import type { Trust } from '../../schemas/trust.ts';
 import { revocationOf, revocationOfRelease } from '../evidence/trust.ts';
 import { gateFor } from '../gates/index.ts';
 import { entriesOf } from './history.ts';
-import { applies, subjectOf } from './suite.ts';
+import type { SuiteGate } from './suite.ts';
 
 type ShippedGate = EntryOf<'promotion'>['gates'][number];
 export type Compared = NonNullable<EntryOf<'attempt'>['against']>;
 
 /** What stands for production at a gate: its baseline, or records of the last promoted release that is not revoked. */
-export function comparedWith(
-  entries: readonly Entry[],
-  settings: GateSettings,
-  suite: Suite,
-  trust: Trust,
-): Compared[] {
+export function comparedWith(entries: readonly Entry[], gate: SuiteGate, trust: Trust): Compared[] {
+  const { settings } = gate;
   if (gateFor(settings.kind).comparedWith === 'baseline') {
     const baseline = baselineIn(entries, settings.name);
     return baseline ? [{ release: baseline.release, digest: baseline.candidate.digest, record: baseline.record }] : [];
@@ -24,20 +20,21 @@ export function comparedWith(
   const promotion = entriesOf(entries, 'promotion').findLast((entry) => isComparable(entry, trust));
   if (!promotion) return [];
   const { release, digest, gates } = promotion;
-  return formerGates(gates, settings, suite).map(({ record }) => ({ release, digest, record }));
+  return formerGates(gates, gate).map(({ record }) => ({ release, digest, record }));
 }
 
-/** A gate that is unchanged, under whatever name, is compared with itself. Any other, with all that may have gone into it. */
-function formerGates(shipped: ShippedGate[], settings: GateSettings, { gates }: Suite): ShippedGate[] {
-  const [named, others] = [true, false].map((isNamed) =>
-    shipped.filter(({ kind, name }) => kind === settings.kind && (name === settings.name) === isNamed),
-  ) as [ShippedGate[], ShippedGate[]];
-  const same = [...named, ...others].find(({ subject }) => subject === subjectOf(settings));
-  if (same) return [same];
+/**
+ * A gate that is unchanged, under whatever name, is compared with itself. Any other is compared with all that have
+ * changed or gone, since cases may have moved between them.
+ */
+function formerGates(shipped: ShippedGate[], { settings: { kind }, traits, ofKind }: SuiteGate): ShippedGate[] {
+  const isNamed = ({ name }: ShippedGate): boolean => name === traits.name;
+  const gates = shipped.filter((gate) => gate.kind === kind).sort((a, b) => Number(isNamed(b)) - Number(isNamed(a)));
+  const same = gates.find(({ settings }) => settings === traits.settings);
   // A promotion that 0.1.0 logged has only names to go by.
-  const remains = ({ name, subject }: ShippedGate): boolean =>
-    gates.some((gate) => applies(gate) && (subject ? subjectOf(gate) === subject : gate.name === name));
-  return [...named, ...others.filter((gate) => !remains(gate))];
+  const remains = ({ name, settings }: ShippedGate): boolean =>
+    ofKind.some((gate) => (settings ? gate.settings === settings : gate.name === name));
+  return same ? [same] : gates.filter((gate) => isNamed(gate) || !remains(gate));
 }
 
 export function isComparable({ release, digest, gates }: EntryOf<'promotion'>, trust: Trust): boolean {

@@ -1,13 +1,14 @@
 import type { Candidate } from '../../schemas/candidate.ts';
 import { type Digest, milliseconds } from '../../schemas/common.ts';
 import type { EntryOf } from '../../schemas/log.ts';
-import type { GateSettings, Suite } from '../../schemas/suite.ts';
+import type { Suite } from '../../schemas/suite.ts';
 import type { Trust } from '../../schemas/trust.ts';
 import { distrustOf, revocationOf } from '../evidence/trust.ts';
 import { gateFor } from '../gates/index.ts';
-import { hasPassed, later } from '../time.ts';
+import { hasPassed } from '../time.ts';
 import { type History, isAnswered, type PastAttempt } from './history.ts';
-import { applies, type SuiteGate, sameFiles, sameSettings, siblingsOf } from './suite.ts';
+import { type GateInSuite, takesOver } from './lineage.ts';
+import { applies, type SuiteGate } from './suite.ts';
 
 /** One candidate at one gate of a suite, at one moment. */
 export interface Situation {
@@ -36,8 +37,6 @@ export interface Evidence {
   attempts: PastAttempt[];
 }
 
-type Gathered = Pick<Evidence['entry'], 'gate' | 'beside'>;
-
 export interface Counted {
   evidence: Evidence[];
   /** No release takes their answers in, since they were not the candidate endpoint's. */
@@ -51,114 +50,73 @@ export interface Counted {
  * been pruned, or was signed by a key that is no longer trusted, is no evidence any more.
  */
 export function countedAt(situation: Situation): Counted {
-  const { history, gate, target, candidate, trust } = situation;
-  const { settings } = gate;
-  if (!applies(settings)) return { evidence: [], failedSamplings: [], freshStarts: [] };
+  const { history, gate } = situation;
+  const { kind } = gate.settings;
+  if (!applies(gate.settings)) return { evidence: [], failedSamplings: [], freshStarts: [] };
 
-  const isOwn = ownedBy(situation);
-  const ofKind = history.attempts.filter(({ kind }) => kind === settings.kind);
-  const attempts = ofKind.filter(isOwn);
-  const pushes = gateFor(settings.kind).awaitsPush ? history.pushes.filter(isOwn) : [];
-  const samplings = history.failedSamplings.filter((each) => each.kind === settings.kind && isOwn(each));
-  const excepted = history.exceptions
-    .flatMap(({ kind, exception: { gate }, beside }) => (kind === settings.kind ? { gate, beside } : []))
-    .filter(isOwn);
-  const names = new Set([
-    settings.name,
-    ...[...attempts, ...samplings, ...pushes, ...excepted].map(({ gate }) => gate),
-  ]);
-  const freshStarts = history.exceptions.filter((entry) => isFreshStart(entry, names, attempts, situation));
-  const isSetAside = ({ seq }: { seq: number }, name: string): boolean =>
-    freshStarts.some(({ exception, beside }) => {
-      const isElsewhere =
-        exception.gate === settings.name ? beside?.includes(name) : stoodTogether(history, exception.gate, name);
-      return exception.kind === 'fresh_start' && seq <= exception.through && !isElsewhere;
-    });
-  // A gate that has taken over from two keeps what either of them has not had set aside.
+  const isOwn = (entry: GateInSuite & { kind?: string }): boolean =>
+    (entry.kind ?? kind) === kind && takesOver({ gate: gate.settings.name, gates: gate.ofKind }, entry);
+  const attempts = history.attempts.filter(isOwn);
+  const freshStarts = history.exceptions.filter(
+    // 0.1.0 did not log the gate's kind, so only the name can say.
+    (entry) =>
+      (entry.kind ? isOwn(gateOf(entry)) : entry.exception.gate === gate.settings.name) &&
+      isInForce(entry, attempts, situation),
+  );
   const counts = ({ entry, attempts: takers }: Evidence): boolean =>
-    entry.seq > (history.pruned?.seq ?? 0) &&
-    [settings.name, ...[entry, ...takers].filter(isOwn).map(({ gate }) => gate)].some(
-      (name) => !isSetAside(entry, name),
-    );
+    entry.seq > (history.pruned?.seq ?? 0) && !isSetAside(entry.seq, [entry, ...takers].filter(isOwn), freshStarts);
 
-  const follows = (entry: PastAttempt, there: PastAttempt[]): Evidence[] => {
-    const { object, key, outcome } = entry.record as EntryOf<'record'>;
-    const found = { entry, object, since: outcome.observed_since as string, inherited: entry.target === target };
-    return distrustOf(trust, 'evaluator', key) ? [] : follow(found, there, situation);
-  };
-  const answers = ofKind.filter(isAnswered).map((entry) => {
-    const there = attempts.filter((each) => each.seq >= entry.seq && each.target === entry.target);
-    // Gates that ask the same target share its answers.
-    return there.length > 0 || entry.target === target ? follows(entry, there) : [];
-  });
-  const pushed = pushes
-    .filter(({ key }) => !distrustOf(trust, 'sandbox', key))
-    .map((entry) => {
-      const { seq, object, sandbox_image: image, since = entry.issued_at } = entry;
-      const there = attempts.filter((each) => each.seq > seq && each.candidate.sandbox_image === image);
-      return follow({ entry, object, since, inherited: image === candidate.sandbox_image }, there, situation);
-    });
+  const pushes = gateFor(kind).awaitsPush ? history.pushes : [];
+  // A push follows the gate that judged it, even if another has since taken the name that it was pushed to.
+  const isJudged = (push: EntryOf<'push'>): boolean =>
+    attempts.some((each) => each.seq > push.seq && takesOver(each, push));
+  const evidence = [
+    ...history.attempts.flatMap((entry) => (entry.kind === kind ? answersOf(entry, attempts, situation) : [])),
+    ...pushes.flatMap((entry) => (isOwn(entry) || isJudged(entry) ? episodesOf(entry, attempts, situation) : [])),
+  ];
   return {
-    evidence: [...answers, ...pushed].flat().filter(counts),
-    failedSamplings: samplings.filter((entry) => follows(entry, []).some(counts)),
+    evidence: evidence.filter(counts),
+    failedSamplings: history.failedSamplings.filter(
+      (entry) => isOwn(entry) && answersOf(entry, [entry], situation).some(counts),
+    ),
     freshStarts,
   };
 }
 
-/** What was proven bad stands against any gate with the same files and settings, even if another has taken its name. */
-export function failuresUnderOtherNames(situation: Situation): PastAttempt[] {
-  const { history, gate, suite, trust, now } = situation;
-  const isOwn = ownedBy(situation);
-  return history.attempts.filter((attempt) => {
-    const { seq, at, inputs, freshness, record } = attempt;
-    const isProven = record?.outcome.proven_by?.some((cause) => cause !== 'promoted');
-    if (!isProven || !sameSettings(inputs, gate.inputs) || isOwn(attempt)) return false;
-    const setsAside = (entry: EntryOf<'exception'>): boolean =>
-      entry.seq > seq &&
-      (entry.exception.gate === attempt.gate || sameSettings(entry.inputs ?? {}, inputs)) &&
-      isFreshStart(entry, new Set([entry.exception.gate]), history.attempts, situation);
-    const isFresh = [freshness, suite.freshness].some((each) => !hasPassed(later(at, each), now));
-    const isGone = seq < (history.pruned?.seq ?? 0) || distrustOf(trust, 'evaluator', record?.key ?? '');
-    return isFresh && !isGone && !history.exceptions.some(setsAside);
-  });
+/** Gates that ask the same target share its answers, so these count wherever they were or would be taken in. */
+function answersOf(entry: PastAttempt, attempts: PastAttempt[], situation: Situation): Evidence[] {
+  const { object = '', key = '', outcome } = entry.record ?? {};
+  const since = outcome?.observed_since;
+  if (!since || distrustOf(situation.trust, 'evaluator', key)) return [];
+  const there = attempts.filter((each) => each.seq >= entry.seq && each.target === entry.target);
+  const inherited = entry.target === situation.target;
+  return inherited || there.length > 0 ? follow({ entry, object, since, inherited }, there, situation) : [];
 }
 
-/**
- * A gate takes over what was gathered under a name that is gone, since it may be that gate renamed or have been merged
- * with it. Its files can show otherwise: if they are still those that it had beside that gate, or if another gate has
- * that gate's and it has not.
- */
-function ownedBy({ gate: { settings }, suite, history }: Situation): (entry: Gathered) => boolean {
-  const names = siblingsOf(settings, suite);
-  const siblings = suite.gates.filter(({ name }) => names.includes(name));
-  const attemptsAt = (name: string): PastAttempt[] => history.attempts.filter(({ gate }) => gate === name);
-  return ({ gate, beside = [] }) => {
-    if (gate === settings.name || names.includes(gate)) return gate === settings.name;
-    const then = attemptsAt(settings.name).filter((attempt) => attempt.beside?.includes(gate));
-    if (then.length > 0 && then.every(({ inputs }) => sameFiles(inputs, settings.files))) return false;
-    const inputs = attemptsAt(gate).at(-1)?.inputs ?? {};
-    const isHeir = ({ name, files }: GateSettings): boolean => !beside.includes(name) && sameFiles(files, inputs);
-    return isHeir(settings) || !siblings.some(isHeir);
-  };
-}
-
-function stoodTogether({ attempts, pushes, failedSamplings }: History, one: string, other: string): boolean {
-  const isBeside = ({ gate, beside }: Gathered): unknown =>
-    (gate === one && beside?.includes(other)) || (gate === other && beside?.includes(one));
-  return [attempts, pushes, failedSamplings].some((entries) => entries.some(isBeside));
+function episodesOf(entry: EntryOf<'push'>, attempts: PastAttempt[], situation: Situation): Evidence[] {
+  const { seq, object, key, sandbox_image: image, since = entry.issued_at } = entry;
+  if (distrustOf(situation.trust, 'sandbox', key)) return [];
+  const there = attempts.filter((each) => each.seq > seq && each.candidate.sandbox_image === image);
+  return follow({ entry, object, since, inherited: image === situation.candidate.sandbox_image }, there, situation);
 }
 
 /** A fresh start takes effect if an attempt begins before it expires, and from then on for good. */
-function isFreshStart(
-  { exception, seq, key, object }: EntryOf<'exception'>,
-  gates: Set<string>,
-  attempts: PastAttempt[],
-  { trust, now }: Situation,
-): boolean {
-  if (exception.kind !== 'fresh_start' || !gates.has(exception.gate)) return false;
+function isInForce(entry: EntryOf<'exception'>, attempts: PastAttempt[], { trust, now }: Situation): boolean {
+  const { exception, seq, key, object } = entry;
+  if (exception.kind !== 'fresh_start') return false;
   const firstUse = attempts.find((attempt) => attempt.seq > seq)?.at;
   const inTime = !hasPassed(exception.not_after, firstUse ? Date.parse(firstUse) : now);
   return inTime && !distrustOf(trust, 'risk', key) && !revocationOf(trust, 'object', object);
+}
+
+/** A gate that has taken over from two keeps what either of them has not had set aside. */
+function isSetAside(seq: number, heldAt: GateInSuite[], freshStarts: EntryOf<'exception'>[]): boolean {
+  const later = freshStarts.filter(({ exception }) => exception.kind === 'fresh_start' && seq <= exception.through);
+  return later.length > 0 && heldAt.every((gate) => later.some((entry) => takesOver(gateOf(entry), gate)));
+}
+
+function gateOf({ exception, gates, kind }: EntryOf<'exception'>): GateInSuite & { kind?: string } {
+  return { gate: exception.gate, gates, kind };
 }
 
 /**

@@ -10,7 +10,7 @@ import { type Compared, comparedWith, comparisonsOf, isWithdrawn } from './compa
 import { countedAt, type Evidence, hasNews, hasPassedOutright, type Situation } from './evidence.ts';
 import { isAnswered, type PastAttempt } from './history.ts';
 import { outOfAttempts, uncleared } from './rule.ts';
-import { restsOnVersion, sameSettings, siblingsOf, targetOf } from './suite.ts';
+import { restsOnVersion, sameSettings, targetOf } from './suite.ts';
 import { versionObjection } from './versions.ts';
 
 export interface PlanRequest extends Omit<Situation, 'target'> {
@@ -23,7 +23,7 @@ export interface PlanRequest extends Omit<Situation, 'target'> {
 /** What the log says of an attempt, so that later ones can be planned from the log alone. */
 export type Terms = Pick<
   EntryOf<'attempt'>,
-  'target' | 'inputs' | 'freshness' | 'pushes' | 'beside' | 'against' | 'reply_form'
+  'target' | 'inputs' | 'freshness' | 'pushes' | 'gates' | 'against' | 'reply_form'
 >;
 
 export interface Plan {
@@ -41,7 +41,7 @@ export interface Plan {
 /** What a new attempt must take in. The project asks before it begins one, and the verifier asks again afterwards. */
 export function planAttempt(request: PlanRequest): Plan {
   const situation = { ...request, target: targetOf(request.gate, request.candidate) };
-  const against = comparedWith(request.context, request.gate.settings, request.suite, request.trust);
+  const against = comparedWith(request.context, request.gate, request.trust);
   return (request.purpose === 'release' ? planRelease : planSampling)(situation, against);
 }
 
@@ -105,13 +105,12 @@ function planSampling(situation: Situation & PlanRequest, against: Compared[]): 
 }
 
 function termsOf({ gate, target, suite }: Situation, pins: Pins, [against]: Compared[]): Terms {
-  const beside = siblingsOf(gate.settings, suite);
   return {
     target,
     inputs: { ...gate.inputs, comparisons: fingerprint(pins.comparisons) },
     freshness: suite.freshness,
     pushes: pins.pushes.length,
-    beside: beside.length > 0 ? beside : undefined,
+    gates: gate.ofKind,
     against,
     reply_form: fingerprint(gateFor(gate.settings.kind).replyForm?.(gate.settings) ?? []),
   };

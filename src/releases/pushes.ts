@@ -7,7 +7,7 @@ import { gateFor } from '../gates/index.ts';
 import { demand } from '../problem.ts';
 import { earliest, hasPassed, later } from '../time.ts';
 import { countedAt, type Situation } from './evidence.ts';
-import { applies, type LoadedSuite, siblingsOf } from './suite.ts';
+import { applies, type LoadedSuite } from './suite.ts';
 
 export interface PushIntake extends Pick<Situation, 'history' | 'trust' | 'now'> {
   suite: LoadedSuite;
@@ -36,8 +36,7 @@ export function admitPush(push: Omit<Signed<Push>, 'envelope'>, intake: PushInta
   const { freshness } = suite.body;
   const stale = `these events were pushed before, and keep their date of ${since}, which is over ${freshness} ago`;
   demand(!since || !hasPassed(later(since, freshness), now), `${stale}; play the episodes again`, 'conflict');
-  const beside = siblingsOf(settings, suite.body);
-  const terms = { since, freshness, beside: beside.length > 0 ? beside : undefined };
+  const terms = { since, freshness, gates: gate.ofKind };
   return { type: 'push', digest, gate: body.gate, sandbox_image, issued_at, ...terms, object, key };
 }
 

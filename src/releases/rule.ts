@@ -1,15 +1,7 @@
 // Evidence belongs to the digest. So a decision approves only while the digest's history holds nothing against it.
 import type { Objection } from '../../schemas/objection.ts';
 import { revocationOf } from '../evidence/trust.ts';
-import {
-  countedAt,
-  type Evidence,
-  failuresUnderOtherNames,
-  hasFailed,
-  hasNews,
-  hasPassedOutright,
-  type Situation,
-} from './evidence.ts';
+import { countedAt, type Evidence, hasFailed, hasNews, hasPassedOutright, type Situation } from './evidence.ts';
 import { type History, isAnswered, type PastAttempt, type PastEvaluation } from './history.ts';
 import { sameFiles, sameSettings, targetOf } from './suite.ts';
 
@@ -68,17 +60,14 @@ function hadEvidence({ seq, target, pushes }: PastAttempt, { attempts }: History
  */
 export function uncleared(situation: Situation, { evidence, failedSamplings } = countedAt(situation)): Objection[] {
   const found = [
-    ...failedSamplings.map(failure('failed_in_production')),
-    ...failuresUnderOtherNames(situation).map(failure('failed_under_other_name')),
+    ...failedSamplings.map(
+      ({ release }): Objection => ({ state: 'failed', code: 'failed_in_production', release, remedy: 'fresh_start' }),
+    ),
     ...evidence.flatMap((each) => objectionOf(each, situation) ?? []),
   ];
   // A fresh start clears them all, so it is named first.
   const worst = found.find(({ remedy }) => remedy === 'fresh_start') ?? found[0];
   return worst ? [{ ...worst, gate: situation.gate.settings.name }] : [];
-}
-
-function failure(code: Objection['code']): (attempt: PastAttempt) => Objection {
-  return ({ release }) => ({ state: 'failed', code, release, remedy: 'fresh_start' });
 }
 
 function objectionOf(evidence: Evidence, { gate, trust }: Situation): Objection | undefined {

@@ -31,7 +31,7 @@ export function readHistory(log: LogReader, digest: string): History {
   return foldHistory(sequels.length > 0 ? inOrder([...own, ...sequels]) : own, digest);
 }
 
-/** What `planAttempt` needs beside the history, for an attempt that begins at `seq`. */
+/** What `planAttempt` needs gates the history, for an attempt that begins at `seq`. */
 export function readContext(log: LogReader, candidate: Candidate, history: History, trust: Trust, seq = END): Entry[] {
   let promotion = log.latest('promotion', seq);
   while (promotion && !isComparable(promotion, trust)) promotion = log.latest('promotion', promotion.seq);
@@ -82,10 +82,10 @@ function repeatsIn({ evaluations, pushes, exceptions, attempts, pruned }: Histor
   const gistOf = (evaluation: PastEvaluation): string =>
     JSON.stringify([
       evaluation.candidate,
-      evaluation.attempts.map(({ seq, gate, target, inputs, freshness, beside, record, verdict }) => {
+      evaluation.attempts.map(({ seq, gate, target, inputs, freshness, gates, record, verdict }) => {
         const epoch = news.filter((entry) => entry.seq < seq).length;
         const outcome = { ...record?.outcome, report: Boolean(record?.outcome.report) };
-        return [epoch, gate, target, inputs, freshness, beside, outcome, verdict];
+        return [epoch, gate, target, inputs, freshness, gates, outcome, verdict];
       }),
     ]);
   const idle = evaluations

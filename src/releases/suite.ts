@@ -1,6 +1,7 @@
 import type { Candidate } from '../../schemas/candidate.ts';
 import type { Digest } from '../../schemas/common.ts';
 import type { Envelope } from '../../schemas/envelope.ts';
+import type { GateTraits } from '../../schemas/log.ts';
 import type { Caveat } from '../../schemas/objection.ts';
 import type { GateSettings, Suite } from '../../schemas/suite.ts';
 import { fingerprint } from '../evidence/digest.ts';
@@ -22,6 +23,9 @@ export interface SuiteGate {
   fingerprint: Digest;
   /** The same one by one and without the gate's name, so that a decision can say which changed. */
   inputs: Record<string, Digest>;
+  traits: GateTraits;
+  /** Those of every gate that could take the same evidence, its own among them. */
+  ofKind: GateTraits[];
 }
 
 export function loadSuite({ envelope, object, key }: Omit<Signed<Suite>, 'body'>): LoadedSuite {
@@ -34,12 +38,25 @@ export function signedGatesOf(envelope: Envelope): GateSettings[] {
 }
 
 export function gatesOf({ gates }: Suite, signedGates = gates): SuiteGate[] {
-  return gates.map((settings, at) => {
-    const signed = signedGates[at] as GateSettings;
-    const { files, endpoints, name: _name, limits: _limits, ...rest } = signed;
-    const inputs = { ...files, endpoints: fingerprint(endpoints ?? {}), settings: fingerprint(rest) };
-    return { settings, signed, fingerprint: fingerprint({ ...signed, limits: undefined }), inputs };
+  const all = gates.map((settings, at) => fingerprinted(settings, signedGates[at] as GateSettings));
+  return all.map((gate) => {
+    const alike = all.filter(
+      (each) => each === gate || (each.settings.kind === gate.settings.kind && applies(each.settings)),
+    );
+    return { ...gate, ofKind: alike.map(({ traits }) => traits) };
   });
+}
+
+function fingerprinted(settings: GateSettings, signed: GateSettings): Omit<SuiteGate, 'ofKind'> {
+  const { name, limits: _limits, ...measured } = signed;
+  const { files, endpoints, ...rest } = measured;
+  return {
+    settings,
+    signed,
+    fingerprint: fingerprint({ ...signed, limits: undefined }),
+    inputs: { ...files, endpoints: fingerprint(endpoints ?? {}), settings: fingerprint(rest) },
+    traits: { name, files: fingerprint(files ?? {}), settings: fingerprint({ ...measured, anchor: undefined }) },
+  };
 }
 
 /** What was measured, and how it was asked. Answers carry over only to the same target. */
@@ -67,16 +84,6 @@ export function sameSettings(was: Record<string, Digest>, is: Record<string, Dig
 
 export function sameFiles(was: Record<string, Digest>, is: Record<string, Digest>): boolean {
   return changedBetween(was, is).every((input) => ['comparisons', 'settings', 'endpoints'].includes(input));
-}
-
-/** What a gate measures, and how. A gate that is only renamed keeps it. */
-export function subjectOf({ name: _name, limits: _limits, anchor: _anchor, ...settings }: GateSettings): Digest {
-  return fingerprint(settings);
-}
-
-/** The other gates that could take the same evidence. */
-export function siblingsOf({ name, kind }: GateSettings, { gates }: Suite): string[] {
-  return gates.filter((gate) => gate.kind === kind && gate.name !== name && applies(gate)).map((gate) => gate.name);
 }
 
 export function applies(settings: GateSettings): boolean {

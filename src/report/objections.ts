@@ -29,8 +29,6 @@ const SENTENCES: Record<Code, (objection: Known) => string> = {
     `this digest did not pass as the release ${release}, with another version, endpoint, image or request; ${orFreshStart(remedy, 'retry that release first')}`,
   failed_in_production: ({ release }) =>
     `this digest failed a critical assertion when production was sampled, as ${release}; ${FRESH_START}`,
-  failed_under_other_name: ({ release }) =>
-    `this digest failed this very gate under another name, as the release ${release}; ${FRESH_START}`,
   other_baseline: ({ subjects: [other] }) => `its baseline was sampled from the production of the gate ${other}`,
   unscored_elsewhere: ({ release, remedy }) =>
     `this digest's evidence as the release ${release} has not been scored under this suite; ${orFreshStart(remedy, 'retry that release first')}`,

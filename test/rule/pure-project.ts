@@ -140,6 +140,7 @@ export class PureProject {
       object: this.keep({}),
       key,
       kind: this.kind,
+      gates: this.suite.gates[0].ofKind,
     });
   }
 

@@ -115,9 +115,21 @@ describe('two gates that are renamed or merged at once', () => {
     const freshStart = () => project.run('waive', 'r', '--fresh-start', '--gate', 'en', '--reason', 'x', '--wait');
     await freshStart();
     await project.publish({ gates: pair(server, 'de', 'en') });
-    const { state, next } = await project.retry('r');
-    expect([state, next.command]).toEqual(['failed', 'lockgate waive r --fresh-start --gate en --reason TEXT']);
+    const { state, reasons } = await project.retry('r');
+    expect([state, reasons[0]]).toEqual(['failed', expect.stringMatching(/^en: .*de-DE/)]);
     expect(await freshStart()).toMatchObject({ exit: 0 });
+  });
+
+  test('do not reach a failure with a fresh start at the gate that has taken its name', async () => {
+    const server = await serveClassifier();
+    server.verdict = missing(/^ignore de-DE/);
+    const project = await published(pair(server, 'en', 'de'));
+    await project.release('r');
+    server.verdict = rightVerdict;
+    await project.publish({ gates: pair(server, 'de', 'en') });
+    await project.run('waive', 'r', '--fresh-start', '--gate', 'de', '--reason', 'x', '--wait');
+    const { state, next } = await project.release('again', candidateOf('r', 'v2'));
+    expect([state, next.command]).toEqual(['failed', expect.stringContaining('--fresh-start --gate en')]);
   });
 
   test('lose only the evidence that a fresh start has set aside', async () => {
@@ -203,6 +215,17 @@ test('a push that a rerun job repeats ends no approval, and one under a gate tha
   const decoy = { name: 'agent', kind: 'episodes', files: {}, not_applicable: 'moved' };
   await project.publish({ gates: [decoy, agentGate({ name: 'conduct' })] });
   expect((await project.retry('r')).state).toBe('failed');
+});
+
+test('a bad push stands against a near copy of its gate, though another keeps the name', async () => {
+  const project = await published([agentGate()]);
+  await push(project, lines(times(10, (seed) => episode({ seed, steps: [{ violations: ['crash'] }] })).flat()));
+  const withPolicy = (name, policy) => agentGate({ name, files: { ...files, policy } });
+  const other = JSON.stringify({ ...POLICY, minimum_scenario_success_rate: 0.1 });
+  await project.publish({ gates: [withPolicy('agent', other), withPolicy('conduct', `${files.policy}\n`)] });
+  await push(project, lines(events), 'conduct');
+  const { gates } = await project.release('r', agent);
+  expect(gates.find(({ name }) => name === 'conduct').outcome.status).toBe('fail');
 });
 
 test('production that is read back as another version starts the rollback window', async () => {
