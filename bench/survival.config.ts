@@ -4,6 +4,7 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['bench/survival*.bench.ts'],
+    setupFiles: ['test/support/setup.ts'],
     testTimeout: 0,
     fileParallelism: false,
     disableConsoleIntercept: true,

@@ -12,4 +12,6 @@ function isPure(file, seen = new Set()) {
 }
 
 const include = sourcesIn('test').filter((file) => file.endsWith('.test.ts') && isPure(file));
-export default defineConfig({ test: { include, testTimeout: 120_000, maxWorkers: '100%', isolate: false } });
+export default defineConfig({
+  test: { include, setupFiles: ['test/support/setup.ts'], testTimeout: 120_000, maxWorkers: '100%', isolate: false },
+});

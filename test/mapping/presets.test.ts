@@ -13,7 +13,8 @@ const idOf = (prompt) => {
   return `${locale}-${prompt_sha256.slice(0, 12)}`;
 };
 
-describe.each(PRESET_NAMES)('%s', (preset) => {
+// Together, since most of their time is the wait between the tries of an error.
+describe.concurrent.each(PRESET_NAMES)('%s', (preset) => {
   test('is read through the Worker; an error or a strange reply fails its case, and a 429 is retried', async () => {
     let throttled = false;
     const { url } = await serveVendor(preset, (text) => {

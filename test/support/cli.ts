@@ -2,18 +2,27 @@ import { spawn } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { afterAll } from 'vitest';
 
-const root = mkdtempSync(join(tmpdir(), 'lockgate-test-'));
-afterAll(() => rmSync(root, { recursive: true, force: true }));
+let root: string | undefined;
 
-export const scratch = () => mkdtempSync(join(root, 'case-'));
+function inRoot(name) {
+  root ??= mkdtempSync(join(tmpdir(), 'lockgate-test-'));
+  return join(root, name);
+}
+
+/** A folder that lasts until the file's tests are over. */
+export const scratch = () => mkdtempSync(inRoot('case-'));
+
+export function removeScratch() {
+  if (root) rmSync(root, { recursive: true, force: true });
+  root = undefined;
+}
 
 /** Runs the built command. The promise also has `child`, for commands that run until they are stopped. */
 export function lockgate(args, { cwd = scratch(), env = {} } = {}) {
   const child = spawn(process.execPath, [resolve('dist/cli.js'), ...args], {
     cwd,
-    env: { ...process.env, XDG_CACHE_HOME: join(root, 'cache'), ...env },
+    env: { ...process.env, XDG_CACHE_HOME: inRoot('cache'), ...env },
     detached: true,
   });
   const text = { stdout: '', stderr: '' };

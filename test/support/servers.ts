@@ -1,11 +1,11 @@
 import { createServer } from 'node:http';
-import { afterAll } from 'vitest';
 import { rightVerdict } from './corpus.ts';
 
 const servers = [];
-afterAll(() => {
-  for (const server of servers) server.close().closeAllConnections();
-});
+
+export function closeServers() {
+  for (const server of servers.splice(0)) server.close().closeAllConnections();
+}
 
 /** A loopback server that lasts until the file's tests are over. Gives its origin. */
 export async function listen(handle) {
