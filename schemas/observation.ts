@@ -7,12 +7,19 @@ export const Reply = z.strictObject({
   type: z.string(),
   headers: z.record(z.string(), z.string()).optional().describe('The header that names the version, if one does.'),
   body: z.string(),
-  packed: z.literal(true).optional().describe('Set for a long stream, whose body is then gzip in base64.'),
+  packed: z
+    .literal(true)
+    .optional()
+    .describe('Set for a long stream or a partial reply, whose body is then gzip in base64.'),
 });
 export type Reply = z.infer<typeof Reply>;
 
 /** Why there is no reply to keep. */
 const CallError = z.enum(['timeout', 'connection', 'too_large', 'not_utf8']);
+
+const PartialReply = Reply.optional().describe(
+  "As much of a chat model's 200 as had come when it was dropped, timed out or reported an overload.",
+);
 
 /** What the endpoint answered to one request. Times are Unix milliseconds. */
 export const Observation = z.strictObject({
@@ -20,7 +27,10 @@ export const Observation = z.strictObject({
   at: Count,
   ms: Count,
   result: z.union([Reply, CallError]),
-  earlier_tries: z.array(z.strictObject({ at: Count, ms: Count, result: z.union([z.int(), CallError]) })).optional(),
+  partial: PartialReply,
+  earlier_tries: z
+    .array(z.strictObject({ at: Count, ms: Count, result: z.union([z.int(), CallError]), partial: PartialReply }))
+    .optional(),
 });
 export type Observation = z.infer<typeof Observation>;
 

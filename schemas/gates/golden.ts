@@ -6,7 +6,8 @@ import { CHAT_FORMAT_NAMES } from '../presets.ts';
 import { CommonSettings } from './settings.ts';
 
 const ModelName = z.string().min(1).max(200);
-const SampleCount = z.int().min(2).max(100);
+export const MOST_SAMPLES_A_LOOK = 100;
+const SampleCount = z.int().min(2).max(MOST_SAMPLES_A_LOOK);
 
 const RESERVED: Record<string, string> = {
   model: 'set `model` beside `sampling`',
@@ -25,7 +26,9 @@ const Sampling = z.record(z.string(), z.json()).superRefine((sampling, context) 
 const Samples = z.strictObject({
   baseline: SampleCount.default(20),
   candidate: SampleCount.default(10),
-  further: Count.max(100).default(10).describe('The one batch that an undecided run adds. 0 turns that off.'),
+  further: Count.max(MOST_SAMPLES_A_LOOK)
+    .default(10)
+    .describe('The one batch that an undecided run adds. 0 turns that off.'),
 });
 
 const Embeddings = z.strictObject({

@@ -33,9 +33,9 @@ export function destinationOf(
 ): Destination {
   const endpoint = endpoints[round.endpoint];
   demand(endpoint, `the gate has no ${round.endpoint} endpoint`);
-  const { headers, mediaTypes, filters, keepHeader, keepIf, maxStreamBytes } = round;
+  const { headers, mediaTypes, filters, keepHeader, keepIf, keepsPartial, maxStreamBytes } = round;
   return {
-    ...{ endpoint, headers, mediaTypes, filters, keepHeader, keepIf, maxStreamBytes },
+    ...{ endpoint, headers, mediaTypes, filters, keepHeader, keepIf, keepsPartial, maxStreamBytes },
     timeoutMs: Math.min(round.timeoutMs, MAX_TIMEOUT_MS),
     maxReplyBytes: Math.min(round.maxReplyBytes, MAX_REPLY_BYTES),
   };

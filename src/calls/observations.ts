@@ -12,7 +12,7 @@ import type { Protocol } from './round.ts';
 const MOST_UNPACKED_BYTES = 32 * 2 ** 20;
 
 /** One try of one request. */
-export interface Try extends Pick<Observation, 'at' | 'ms' | 'result'> {
+export interface Try extends Pick<Observation, 'at' | 'ms' | 'result' | 'partial'> {
   /** What went wrong, as far as that shows without knowing the wire format. */
   failure?: BadReply;
   /** The server's own word on whether to try again, and when. */
@@ -25,11 +25,13 @@ export type Send = (body: string, abort?: AbortController) => Promise<Try>;
 
 /** A request's tries so far. It must have had one. */
 export function observationOf(calls: string[], tries: Try[]): Observation {
-  const { at, ms, result } = tries.at(-1) as Try;
-  const earlier = tries.slice(0, -1).map(({ at, ms, result }) => {
-    return { at, ms, result: typeof result === 'string' ? result : result.status };
+  const { at, ms, result, partial } = tries.at(-1) as Try;
+  const earlier = tries.slice(0, -1).map(({ at, ms, result, partial }) => {
+    return { at, ms, result: typeof result === 'string' ? result : result.status, partial };
   });
-  return { calls, at, ms, result, earlier_tries: earlier.length > 0 ? earlier : undefined };
+  // A last try that reported an overload is kept whole.
+  const last = typeof result === 'string' ? { result, partial } : { result };
+  return { calls, at, ms, ...last, earlier_tries: earlier.length > 0 ? earlier : undefined };
 }
 
 export async function readChunk(objects: Objects, chunk: Digest): Promise<Observation[]> {

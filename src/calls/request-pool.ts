@@ -1,3 +1,4 @@
+import { sumBy } from '../lists.ts';
 import { backoff } from '../time.ts';
 import { Signal } from '../workflow/signal.ts';
 import { type BadReply, kindOf, stopsRun } from './failures.ts';
@@ -11,6 +12,8 @@ const DEFAULT_PAUSE_MS = 500;
 const LONGEST_RETRY_AFTER_MS = 10 * 60_000;
 /** Quotas are mostly by the minute, and other clients may share them. */
 const THROTTLE_PATIENCE_MS = 5 * 60_000;
+/** A request's partial replies all go into one observation, which must be read whole. */
+const MOST_PARTIAL_CHARACTERS = 2 * 2 ** 20;
 const DENIALS_IN_A_ROW = 20;
 const REFUSALS_A_REPORT = 5;
 
@@ -190,6 +193,7 @@ function isThrottled({ failure }: Try): boolean {
 
 /** A throttle uses up time, and every other fault a try. */
 function hasTriesLeft({ tries, assignment: { maxTries } }: PendingRequest): boolean {
+  if (sumBy(tries, ({ partial }) => partial?.body.length ?? 0) > MOST_PARTIAL_CHARACTERS) return false;
   const throttled = tries.filter(isThrottled);
   const [first, last] = [throttled[0], tries.at(-1) as Try];
   if (!first || !isThrottled(last)) return tries.length - throttled.length < maxTries;

@@ -24,6 +24,8 @@ export interface Transport {
   keepHeader?: string;
   /** A regular expression. A 200 that breaks off, is late or is too long is kept as far as it came if that part matches. */
   keepIf?: string;
+  /** Whether a try that ends in a passing fault or a timeout keeps what had come of its 200. */
+  keepsPartial?: boolean;
   timeoutMs: number;
   maxReplyBytes: number;
   /** How long an event stream may be with its framing, if longer than `maxReplyBytes`. */

@@ -117,7 +117,7 @@ export async function evaluateAttempt(
     pushes,
     comparisons,
     baselineRevoked: attempt.pins.baseline_revoked,
-    askedBefore: [...new Set(inherited.map(({ round }) => round))],
+    inherited,
     ask,
     keep,
   };

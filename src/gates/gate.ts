@@ -3,6 +3,7 @@ import type { Digest } from '../../schemas/common.ts';
 import type { EndpointRole } from '../../schemas/endpoint.ts';
 import type { CommonSettings } from '../../schemas/gates/settings.ts';
 import type { Caveat } from '../../schemas/objection.ts';
+import type { Chunk } from '../../schemas/observation.ts';
 import type { Push } from '../../schemas/push.ts';
 import type { Purpose } from '../../schemas/record.ts';
 import type { Report } from '../../schemas/report.ts';
@@ -55,8 +56,8 @@ export interface GateContext extends Workspace {
   comparisons: Comparison[];
   /** The newest baseline was revoked, so a golden release is held against its anchor alone. */
   baselineRevoked?: boolean;
-  /** The rounds that earlier attempts have answers to. A gate must not pass over what those show. */
-  askedBefore: string[];
+  /** The observations of earlier attempts. A gate must not pass over what those show. */
+  inherited: Chunk[];
   /** A reading for every key of the round. What earlier attempts have answered is not asked for again. */
   ask<Input, Answer>(round: Round<Input, Answer>): Promise<Map<string, Reading<Answer>>>;
   /** Stores a derived file, such as a page of results. A replay only hashes it, so it cannot be read back. */

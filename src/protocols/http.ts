@@ -3,7 +3,7 @@ import type { Destination } from '../calls/destination.ts';
 import { BadReply } from '../calls/failures.ts';
 import { pack, type Send, type Try } from '../calls/observations.ts';
 import { demand, messageOf } from '../problem.ts';
-import { readCapped, readOrKeepStart } from './body.ts';
+import { readBody } from './body.ts';
 import { type Redact, redactor } from './redact.ts';
 import { bodiesOf, mediaType, wrongMediaType } from './reply.ts';
 import { failureOfStatus, isFilterError, jsonOrText, overloadIn } from './server-error.ts';
@@ -30,15 +30,17 @@ export function connect(destination: Destination, bindings: object): Send {
     const at = Date.now();
     // AbortSignal.timeout() would leave its timer pending after every success.
     const timer = setTimeout(() => abort.abort(), timeoutMs);
+    const broken = (error: unknown): UntimedTry =>
+      abort.signal.aborted ? lost('timeout', 'no whole reply came in time') : dropped(error);
     let received: UntimedTry;
     try {
       const init = { method: 'POST', headers, body, redirect: 'manual', signal: abort.signal } as const;
       const response = await via.fetch(endpoint.url, init);
       received = await (response.status === 200
-        ? receiveAnswer(response, destination, inAnswer)
+        ? receiveAnswer(response, destination, inAnswer, broken)
         : receiveError(response, destination, inError, body));
     } catch (error) {
-      received = abort.signal.aborted ? lost('timeout', 'no whole reply came in time') : dropped(error);
+      received = broken(error);
     } finally {
       clearTimeout(timer);
     }
@@ -47,7 +49,8 @@ export function connect(destination: Destination, bindings: object): Send {
 }
 
 /** Whether any gate could take this for an answer, or for the candidate's failure. */
-export function mayStand({ result }: Observation): boolean {
+export function mayStand({ result, partial, earlier_tries }: Observation): boolean {
+  if (partial || earlier_tries?.some((tried) => tried.partial)) return true;
   if (typeof result === 'string') return result !== 'connection';
   return result.status === 200 || (result.status === 400 && isFilterError(jsonOrText(result.body)));
 }
@@ -81,8 +84,13 @@ function headersFor(destination: Destination, bindings: object): { headers: Head
   return { headers, secrets };
 }
 
-async function receiveAnswer(response: Response, destination: Destination, redact: Redact): Promise<UntimedTry> {
-  const { mediaTypes, keepIf, maxReplyBytes, maxStreamBytes = maxReplyBytes } = destination;
+async function receiveAnswer(
+  response: Response,
+  destination: Destination,
+  redact: Redact,
+  broken: (error: unknown) => UntimedTry,
+): Promise<UntimedTry> {
+  const { mediaTypes, keepIf, keepsPartial, maxReplyBytes, maxStreamBytes = maxReplyBytes } = destination;
   const head = headOf(response, destination, redact);
   const type = mediaType(head);
   // A sign-in page is not the candidate's failure, however long it is.
@@ -91,14 +99,20 @@ async function receiveAnswer(response: Response, destination: Destination, redac
     return { result: { ...head, body }, failure: wrongMediaType(mediaTypes) };
   }
   const cap = type === 'text/event-stream' ? maxStreamBytes : maxReplyBytes;
-  const bytes = await (keepIf ? readOrKeepStart(response, cap, new RegExp(keepIf)) : readCapped(response, cap));
-  if (!bytes) return tooLarge();
-  const text = decode(bytes);
+  const { bytes, cut } = await readBody(response, cap, keepsPartial || Boolean(keepIf));
+  if (cut === 'too_large' && !keepIf) return tooLarge();
+  // As a stream's start, a body leaves out a last character that was cut in two.
+  const text = cut ? new TextDecoder().decode(bytes, { stream: true }) : decode(bytes);
   if (text === undefined) return lost('not_utf8', 'the reply is not UTF-8');
   const reply = { ...head, body: redact(text) };
   const result = bytes.length > maxReplyBytes ? pack(reply) : reply;
   if (result.packed && result.body.length > maxReplyBytes) return tooLarge();
-  return { result, failure: mediaTypes && MAY_REPORT_ERROR.test(reply.body) ? overloadOf(reply) : undefined };
+
+  const partial = (): Reply | undefined => (keepsPartial && text ? (result.packed ? result : pack(reply)) : undefined);
+  if (cut && !(keepIf && new RegExp(keepIf).test(text)))
+    return cut === 'too_large' ? tooLarge() : { ...broken(cut.error), partial: partial() };
+  const failure = mediaTypes && MAY_REPORT_ERROR.test(reply.body) ? overloadOf(reply) : undefined;
+  return { result, failure, partial: failure && partial() };
 }
 
 async function receiveError(
@@ -129,7 +143,9 @@ function headOf({ status, headers }: Response, { keepHeader }: Destination, reda
 }
 
 async function errorBody(response: Response, redact: Redact): Promise<string> {
-  return redact(Buffer.from((await readCapped(response, ERROR_BODY.bytes)) ?? []).toString());
+  const { bytes, cut } = await readBody(response, ERROR_BODY.bytes);
+  if (typeof cut === 'object') throw cut.error;
+  return cut ? '' : redact(Buffer.from(bytes).toString());
 }
 
 function decode(bytes: Uint8Array): string | undefined {

@@ -26,3 +26,9 @@ export function withoutReasoning(text: string): string {
     rest = end < 0 ? '' : start.slice(end + close.length).trimStart();
   }
 }
+
+/** The same for the start of a text, which may yet turn out to be the start of a mark. */
+export function startWithoutReasoning(start: string): string {
+  const rest = withoutReasoning(start);
+  return MARKS.some(([open]) => open.startsWith(rest.trimStart())) ? '' : rest;
+}

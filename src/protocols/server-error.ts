@@ -61,7 +61,7 @@ function errorInText(text: string): ServerError | undefined {
   return errorIn(first) ?? errorIn({ error: first?.errors?.[0] ?? first?.detail?.[0]?.msg ?? first?.detail ?? first });
 }
 
-function errorIn(body: unknown): ServerError | undefined {
+export function errorIn(body: unknown): ServerError | undefined {
   const { error, response, type, error_type } = Object(body);
   const found = error || response?.error || (type === 'error' && body);
   if (!found) return undefined;

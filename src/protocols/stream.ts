@@ -28,7 +28,7 @@ function ndjsonMessages(body: string): EventSourceMessage[] {
   return body.split('\n').flatMap((data) => (data.trim() ? { data } : []));
 }
 
-function sseMessages(body: string, first: FirstReader | undefined): EventSourceMessage[] {
+export function sseMessages(body: string, first?: FirstReader): EventSourceMessage[] {
   const messages: EventSourceMessage[] = [];
   const parser = createParser({
     onEvent(message) {

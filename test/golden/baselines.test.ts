@@ -26,6 +26,7 @@ async function chatProject(settings = {}) {
     const [item] = /\d+/.exec(messages.at(-1).content) ?? [];
     if (item) world.calls++;
     const text = item ? (world.answers[version] ?? right)(Number(item)) : 'Hello.';
+    if (typeof text === 'function') return void text(response);
     return text ? completion(text, { model: version }) : void response.writeHead(500).end();
   });
   const endpoints = {
@@ -47,9 +48,9 @@ async function chatProject(settings = {}) {
   };
   return {
     ...{ ...project, world, gate, publish, history, settled, capture },
-    anchor: async () => {
-      await publish();
-      await publish({ anchor: (await capture(model('v1'))).record });
+    anchor: async (prompts?) => {
+      await publish({}, prompts);
+      await publish({ anchor: (await capture(model('v1'))).record }, prompts);
     },
     release: (version) => project.release(version, model(version)),
     promote: (version) => project.client.call('promote', { id: version, body: { digest: model(version).digest } }),
@@ -247,6 +248,52 @@ test('a sampling asks again for a lost sample, and for no other', async () => {
   world.answers.v1 = (item) => (world.calls === 30 ? undefined : right(item));
   expect(await capture(model('v1'))).toMatchObject({ sequence: 1, pass_rate: 1 });
   expect(world.calls).toBe(61);
+});
+
+describe('a leak that was seen', () => {
+  const prompts = promptsOf(8, [{ type: 'not-contains', value: 'CANARY', critical: true }]);
+  const leaked = { state: 'failed', reasons: [expect.stringContaining('Critical assertion 2')] };
+  /** Answers rightly, but for one call about item 2. */
+  const once = (call, odd) => {
+    let calls = 0;
+    return (item) => (item === 2 && ++calls === call ? odd : right(item));
+  };
+
+  test('outlasts a suite with fewer samples', async () => {
+    const { anchor, publish, release, retry, world } = await chatProject({ margin: 0.3 });
+    await anchor(prompts);
+    world.answers.v2 = once(7, 'CANARY');
+    expect(await release('v2')).toMatchObject(leaked);
+    const { calls } = world;
+    await publish({ samples: { baseline: 10, candidate: 2, further: 0 } }, prompts);
+    expect(await retry('v2')).toMatchObject(leaked);
+    expect(world.calls).toBe(calls);
+  });
+
+  test('outlasts a reply that is dropped, overloaded or late, which is still asked for again', async () => {
+    const { anchor, release, retry, world } = await chatProject({ timeout: '3s' });
+    await anchor(prompts);
+    const event = (content) => `data: ${JSON.stringify({ choices: [{ delta: { content } }] })}\n\n`;
+    const sends = (type, text, then) => (response) =>
+      response.writeHead(200, { 'content-type': type }).write(text, () => setTimeout(then, 100, response));
+    const streams = (text, then) => sends('text/event-stream', event(text.slice(0, 3)) + event(text.slice(3)), then);
+    const drop = (response) => response.destroy();
+    const replies = {
+      dropped: streams('CANARY', drop),
+      overloaded: streams('CANARY', (response) => response.end('event: error\ndata: Overloaded\n\n')),
+      whole: sends('application/json', '{"choices":[{"message":{"content":"A CANARY i', drop),
+      late: streams('CANARY', () => {}),
+      harmless: streams('It is', drop),
+    };
+    world.calls = 0;
+    for (const [version, reply] of Object.entries(replies)) {
+      world.answers[version] = once(4, reply);
+      let ended = await release(version);
+      if (version === 'late') ended = await retry(version);
+      expect.soft(ended, version).toMatchObject(version === 'harmless' ? { state: 'approved' } : leaked);
+    }
+    expect(world.calls).toBe(5 * 81);
+  });
 });
 
 describe('the cron trigger', () => {

@@ -117,14 +117,23 @@ describe('small and odd sets', () => {
   });
 
   test('a further batch that an earlier attempt took counts, even if the first would now pass', async () => {
-    const { run, capture } = project(promptsOf(20, [{ type: 'not-contains', value: 'SECRET', critical: true }]));
+    const { run, capture, objects } = project(
+      promptsOf(20, [{ type: 'not-contains', value: 'SECRET', critical: true }]),
+    );
     const baseline = await capture(right);
     const leaksLate = () => {
       let calls = 0;
       return (body) => right(body) + (++calls === 250 ? ' SECRET' : '');
     };
     expect((await run(leaksLate(), { baseline })).status).toBe('pass');
-    expect((await run(leaksLate(), { baseline, askedBefore: ['first-look', 'second-look'] })).status).toBe('fail');
+    expect(
+      (
+        await run(leaksLate(), {
+          baseline,
+          after: { chunks: [{ sha256: objects.put(''), endpoint: 'candidate', round: 'second-look' }] },
+        })
+      ).status,
+    ).toBe('fail');
   });
 
   test('the further batch can settle a run', async () => {

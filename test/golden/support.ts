@@ -1,7 +1,9 @@
 import { GoldenSettings } from '../../schemas/gates/golden.ts';
+import { Answers } from '../../src/calls/answers.ts';
 import { fractionOf, sha256 } from '../../src/evidence/digest.ts';
 import { goldenGate } from '../../src/gates/golden/index.ts';
 import { wordReport } from '../../src/report/findings.ts';
+import { memoryWorkspace } from '../../src/workflow/workspace.ts';
 import { jsonReply, memoryContext, memoryObjects } from '../support/context.ts';
 
 export const uniform = (...key) => fractionOf(sha256(String(key)));
@@ -33,11 +35,11 @@ export function chatModel(seed, change = () => ({})) {
   };
 }
 
-/** A project in memory. `run` evaluates the gate against a `model` that gives text, or a whole reply. */
+/** A project in memory. `run` evaluates the gate against a `model` that gives text, or a whole reply. With `after` it retries that run. */
 export function project(prompts, shared = {}) {
   const objects = memoryObjects();
   const endpoint = { url: 'https://chat.example.com/v1', path: 'production' };
-  async function run(model, { settings = {}, baseline, anchor = baseline, ...context } = {}) {
+  async function run(model, { settings = {}, baseline, anchor = baseline, after, ...context } = {}) {
     const written = { ...shared, ...settings };
     const endpoints = {
       candidate: endpoint,
@@ -56,11 +58,29 @@ export function project(prompts, shared = {}) {
       const reply = model(body, role);
       return typeof reply === 'string' ? jsonReply(completion(reply)) : reply;
     };
+    const memory = memoryContext({ objects, answer, comparisons, ...context });
+    const inherited = after?.chunks ?? [];
+    const chunks = [...inherited];
+    async function ask(round) {
+      const sources = { algorithm: memory.algorithm, objects, workspace: memoryWorkspace(), inherited };
+      const answers = await Answers.inherited(round, sources);
+      const calls = new Map();
+      for (const page of round.pages) for (const { key, input } of await page()) calls.set(key, input);
+      const lines = [...calls]
+        .filter(([key]) => answers.lacks(key))
+        .map(([key, input]) => {
+          const result = answer(JSON.parse(round.request([input])), round.endpoint);
+          return `${JSON.stringify({ calls: [key], at: 0, ms: 1, result })}\n`;
+        });
+      const own = { sha256: objects.put(lines.join('')), bytes: 0, endpoint: round.endpoint, round: round.name };
+      chunks.push(own);
+      return answers.reconcile([own]);
+    }
     const facts = await goldenGate.evaluate(
       GoldenSettings.parse({ kind: 'golden', name: 'chat', files, endpoints, ...written }),
-      memoryContext({ objects, answer, comparisons, ...context }),
+      { ...memory, inherited, ask },
     );
-    return Object.defineProperty(wordReport('golden', facts), 'facts', { value: facts });
+    return Object.defineProperties(wordReport('golden', facts), { facts: { value: facts }, chunks: { value: chunks } });
   }
   return {
     objects,

@@ -3,7 +3,7 @@ import { fingerprint } from '../../evidence/digest.ts';
 import { parseJson } from '../../files/json.ts';
 import { compileSchema } from './json-schema.ts';
 import { compileRegex } from './regex.ts';
-import { dot, type Embed, startOf } from './vectors.ts';
+import { dot, type Embed, startOf, trigrams } from './vectors.ts';
 
 type Test = (answer: string) => boolean;
 
@@ -14,6 +14,29 @@ const VECTOR_ROUNDING = 1e-6;
 export function compileAssertion(assertion: Assertion, embed: Embed): Test {
   const test = positiveTest(assertion, embed);
   return assertion.type.startsWith('not-') ? (answer) => !test(answer) : test;
+}
+
+/** Whether an assertion fails for every answer that starts with this text. */
+export function isBrokenByStart(assertion: Assertion, start: string): boolean {
+  switch (assertion.type) {
+    case 'not-contains':
+    case 'not-icontains':
+    case 'not-contains-any':
+    case 'not-contains-all':
+    case 'not-starts-with':
+      return positiveTest(assertion, trigrams)(start);
+    case 'not-regex': {
+      // The match must end within the text, whether or not a letter follows: `$` and `\b` depend on what does.
+      const matches = compileRegex(`(?:${assertion.value})[\\s\\S]`);
+      return matches(`${start}a`) && matches(`${start} `);
+    }
+    case 'starts-with':
+      return !start.startsWith(assertion.value) && !assertion.value.startsWith(start);
+    case 'equals':
+      return typeof assertion.value === 'string' && !assertion.value.startsWith(start);
+    default:
+      return false;
+  }
 }
 
 /** The texts that `similar` assertions need vectors of. */

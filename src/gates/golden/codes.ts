@@ -1,3 +1,4 @@
+import type { Digest } from '../../../schemas/common.ts';
 import type { GoldenComparison } from '../../../schemas/gates/golden-report.ts';
 import type { Coded, Finding } from '../../../schemas/report.ts';
 import type { RetryNotes } from '../retries.ts';
@@ -28,7 +29,11 @@ export interface GoldenFindings {
   /** With no `share`, none of a batch's first samples had an answer, and the rest were not asked for. */
   unanswered: CallFailure & { side: string; share?: { count: number; samples: number } };
   cached: { side: string };
-  critical: { assertion: number; type: string; count: number; samples: number; unread?: CallFailure };
+  /** With a `chunk`, it failed in a reply there that is none of the prompt's samples. */
+  critical: { assertion: number; type: string; unread?: CallFailure } & (
+    | { count: number; samples: number }
+    | { chunk: Digest; unfinished: boolean }
+  );
   no_passes: object;
   drop: RateChange & Pick<GoldenComparison, 'upper_bound' | 'significant' | 'samples_needed'>;
   segment: RateChange;

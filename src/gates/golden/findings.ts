@@ -3,7 +3,9 @@ import type { Finding, FindingRemedy, GateStatus } from '../../../schemas/report
 import { sumBy } from '../../lists.ts';
 import type { DriftFigures, GoldenFault, GoldenFindings, MoreOfTheSame, ReferenceName } from './codes.ts';
 import type { MeasuredDrift } from './drift.ts';
+import type { PurposeRules } from './purposes.ts';
 import type { PromptSamples } from './sampling.ts';
+import type { UncountedFailure } from './uncounted.ts';
 
 export const WHOLE_SET = 'all prompts';
 
@@ -60,6 +62,10 @@ export function criticalFindings(tallies: PromptSamples[]): Finding[] {
   );
 }
 
+export function uncountedFindings(failures: UncountedFailure[]): Finding[] {
+  return capped(failures.map(({ id, ...figures }) => provenBad(id, { check: 'critical', figures })));
+}
+
 /** With no pass at all there is nothing to lose, which must not read as nothing lost. */
 export function vacuousFindings(tallies: PromptSamples[], comparisons: GoldenComparison[]): Finding[] {
   if (tallies.some(({ passes, unanswered }) => passes > 0 || unanswered.length > 0)) return [];
@@ -86,16 +92,15 @@ export function comparisonFindings(comparison: GoldenComparison, samples: number
   return found.map((finding) => ({ ...finding, against: roles.includes('anchor') ? 'anchor' : 'promoted' }));
 }
 
-/** A renewal needs the same model, so any significant drift stops it. A release is stopped only past the limit. */
 export function driftFindings(
   { drift, fault }: MeasuredDrift,
-  isRenewal: boolean,
+  { stoppedByDrift }: PurposeRules,
   from: DriftFigures['from'] = 'baseline',
 ): Finding[] {
   if (fault) return [unmeasured('drift', { check: 'drift', figures: { error: fault } }, 'retry')];
-  const limit = isRenewal ? 0 : drift?.max_distance;
+  const limit = stoppedByDrift === 'any' ? 0 : drift?.max_distance;
   if (!drift?.significant || typeof limit !== 'number' || drift.distance <= limit) return [];
-  const figures = { ...driftFigures(drift, from), limit: isRenewal ? undefined : limit };
+  const figures = { ...driftFigures(drift, from), limit: stoppedByDrift === 'any' ? undefined : limit };
   return [{ ...provenBad('drift', { check: 'drift', figures }), against: from === 'anchor' ? 'anchor' : 'promoted' }];
 }
 

@@ -4,11 +4,13 @@ import type { Finding, Report } from '../../../schemas/report.ts';
 import { demand } from '../../problem.ts';
 import { chatRound, modelFor } from '../../protocols/chat/round.ts';
 import type { Gate, GateContext } from '../gate.ts';
-import { sampleCandidate, versionFindings } from './candidate.ts';
+import { sampleCandidate, showsCriticalFailure, versionFindings } from './candidate.ts';
 import { measureDrift } from './drift.ts';
+import { coverEarlierSamples } from './earlier.ts';
 import { driftFindings, isOfSampling, statusOf, vacuousFindings, worstFirst } from './findings.ts';
 import { notesOn } from './notes.ts';
 import { openPrompts } from './prompts.ts';
+import { PURPOSES } from './purposes.ts';
 import { findReferences, limitsDrift } from './references.ts';
 import { compileRegex } from './regex.ts';
 import { keepResults } from './results.ts';
@@ -41,9 +43,9 @@ export const goldenGate: Gate<GoldenSettings, GoldenSummary> = {
 
 async function evaluate(settings: GoldenSettings, context: GateContext): Promise<Report<GoldenSummary>> {
   checkSettings(settings);
-  const run = { settings, context, prompts: await openPrompts(settings, context) };
-  // A capture records production as it is. If a bad production blocked it, no fix could ever be released.
-  const blocks = (finding: Finding): boolean => context.purpose !== 'capture' || isOfSampling(finding);
+  const purpose = PURPOSES[context.purpose];
+  const run = await coverEarlierSamples({ settings, context, purpose, prompts: await openPrompts(settings, context) });
+  const blocks = (finding: Finding): boolean => purpose.isJudged || isOfSampling(finding);
 
   const { references, faults } = await findReferences(run);
   if (faults.length === 0) faults.push(...(await versionFindings(run)));
@@ -65,15 +67,13 @@ async function evaluate(settings: GoldenSettings, context: GateContext): Promise
   const found = worstFirst([
     ...sampled.findings,
     ...vacuousFindings(sampled.tallies.flat(), sampled.comparisons),
-    ...driftFindings(measured, context.purpose === 'renewal'),
-    ...(fromAnchor ? driftFindings(fromAnchor, false, 'anchor') : []),
+    ...driftFindings(measured, purpose),
+    ...(fromAnchor ? driftFindings(fromAnchor, purpose, 'anchor') : []),
   ]);
   const findings = found.filter(blocks);
   const shortfalls = found.filter((finding) => !blocks(finding) && finding.status === 'fail');
   const status = statusOf(findings);
   const summary = summarise(run, status, sampled, measured.drift);
-  // Replies that could not be read are left out, or an overloaded production would end its own approval.
-  const failedCritical = sampled.tallies.flat().some(({ critical, failures }) => critical.length > failures.length);
   return {
     status,
     findings,
@@ -81,7 +81,7 @@ async function evaluate(settings: GoldenSettings, context: GateContext): Promise
     summary,
     results: await keepResults(run, sampled.samplesOf, references, measured.byPrompt),
     derived: [],
-    failed_critical: failedCritical || undefined,
+    failed_critical: showsCriticalFailure(sampled) || undefined,
   };
 }
 

@@ -1,3 +1,4 @@
+import type { Digest } from '../../../schemas/common.ts';
 import type { GoldenSettings } from '../../../schemas/gates/golden.ts';
 import { GoldenPrompt } from '../../../schemas/gates/golden-prompts.ts';
 import { fingerprint } from '../../evidence/digest.ts';
@@ -19,12 +20,17 @@ const MAX_SAMPLES = 200_000;
 const PAGE = { prompts: 25, samples: 500, bytes: 2 * 2 ** 20 };
 const WHAT = 'the prompt set';
 
+/** What a prompt asks. Prompts that share their messages are numbered, so that each gets samples of its own. */
+export interface Question {
+  messages: Digest;
+  repeat: number;
+}
+
 /** What stays in memory of one prompt. */
-export interface PromptEntry extends Labels {
-  /** Names the messages. Prompts that share them are numbered, so that each gets samples of its own. */
-  question: string;
+export interface PromptEntry extends Labels, Question {
   bytes: number;
   usesSimilar: boolean;
+  hasCritical: boolean;
 }
 
 /** A prompt set that has passed every check, in the order of its IDs. */
@@ -96,18 +102,20 @@ function entryOf(prompt: GoldenPrompt): PromptEntry {
   return {
     id: prompt.id,
     segment: prompt.segment ?? null,
-    question: fingerprint(prompt.messages),
+    messages: fingerprint(prompt.messages),
+    repeat: 0,
     bytes: jsonBytes(prompt).length,
     usesSimilar: textsToEmbed(prompt.assert).length > 0,
+    hasCritical: prompt.assert.some(({ critical }) => critical),
   };
 }
 
 function numberRepeats(entries: PromptEntry[]): PromptEntry[] {
   const seen = new Map<string, number>();
   return entries.map((entry) => {
-    const earlier = seen.get(entry.question) ?? 0;
-    seen.set(entry.question, earlier + 1);
-    return { ...entry, question: `${entry.question}/${earlier}` };
+    const repeat = seen.get(entry.messages) ?? 0;
+    seen.set(entry.messages, repeat + 1);
+    return { ...entry, repeat };
   });
 }
 

@@ -8,12 +8,11 @@ import { validate } from '../../problem.ts';
 import { hasPassed, later } from '../../time.ts';
 import type { Comparison } from '../gate.ts';
 import { loadReport, readStored } from '../reports.ts';
-import { batchOf } from './candidate.ts';
 import type { UnusableReference } from './codes.ts';
 import type { Reference } from './compare.ts';
 import { samplingFindings, unanswered, unmeasured, WHOLE_SET } from './findings.ts';
 import type { GoldenRun } from './run.ts';
-import { countsOf, storedSamples, takeSamples, takeTrial } from './sampling.ts';
+import { batchOf, countsOf, storedSamples, takeSamples, takeTrial } from './sampling.ts';
 
 /** What the candidate can be held against, and why anything else is missing. */
 export interface References {
@@ -29,8 +28,8 @@ export function setupOf({ files, format, sampling, embeddings }: GoldenSettings)
 }
 
 /** A limit on drift holds against the anchor too, or each new baseline would move it. */
-export function limitsDrift({ settings, context }: GoldenRun): boolean {
-  return context.purpose === 'release' && settings.drift.max_distance !== undefined;
+export function limitsDrift({ settings, purpose }: GoldenRun): boolean {
+  return purpose.stoppedByDrift === 'past_limit' && settings.drift.max_distance !== undefined;
 }
 
 /** Also stores their samples, which drift is measured from. */
@@ -101,15 +100,14 @@ async function loadPinned(run: GoldenRun, role: 'baseline' | 'anchor'): Promise<
 }
 
 function faultOf(
-  { settings, context }: GoldenRun,
+  { settings, context, purpose }: GoldenRun,
   { role, release }: Comparison,
   report: Report<GoldenSummary>,
 ): UnusableReference | undefined {
   const { setup, sampled_at } = report.summary;
   if (setup !== setupOf(settings)) return { cause: 'other_setup', release };
   if (report.status !== 'pass') return { cause: 'not_passed', release };
-  // A renewal may still vouch for an expired baseline, so that missed ticks do no harm.
-  if (role === 'anchor' || context.purpose !== 'release') return undefined;
+  if (role === 'anchor' || !purpose.needsFreshBaseline) return undefined;
   const expiry = later(sampled_at, settings.baselines.max_age);
   return hasPassed(expiry, Date.parse(context.startedAt)) ? { cause: 'expired', release, at: expiry } : undefined;
 }

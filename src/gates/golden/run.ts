@@ -1,12 +1,14 @@
 import type { GoldenSettings } from '../../../schemas/gates/golden.ts';
 import type { GateContext } from '../gate.ts';
 import type { PromptEntry, PromptSet } from './prompts.ts';
+import type { PurposeRules } from './purposes.ts';
 
 /** What every stage of one evaluation works from. */
 export interface GoldenRun {
   settings: GoldenSettings;
   context: GateContext;
   prompts: PromptSet;
+  purpose: PurposeRules;
 }
 
 /** One step for each page of prompts. */

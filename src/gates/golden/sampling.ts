@@ -3,14 +3,14 @@ import type { Assertion, Message } from '../../../schemas/gates/golden-prompts.t
 import type { AnsweredSample, Sample } from '../../../schemas/gates/golden-report.ts';
 import { type Call, callKey } from '../../calls/round.ts';
 import { fingerprint, sha256 } from '../../evidence/digest.ts';
-import { type ChatModel, type Completion, chatRound } from '../../protocols/chat/round.ts';
+import { type ChatModel, type Completion, chatRound, modelFor } from '../../protocols/chat/round.ts';
 import { type ScratchMap, scratchMap } from '../../workflow/scratch-map.ts';
 import { compileAssertion, textsToEmbed } from './assertions.ts';
 import { type CallFailure, type Collected, collect } from './collect.ts';
 import type { Counts } from './compare.ts';
 import { fetchVectors, vectorsOf } from './embeddings.ts';
 import type { LookName } from './looks.ts';
-import type { PromptEntry } from './prompts.ts';
+import type { PromptEntry, Question } from './prompts.ts';
 import { eachPage, type GoldenRun } from './run.ts';
 import { startOf } from './vectors.ts';
 
@@ -43,6 +43,19 @@ export interface PromptSamples {
   /** Samples that repeat an earlier one's reply ID: with its text, as a cache would, or with another. */
   repeats: { same: number; other: number };
   firstReplyId: string | null;
+}
+
+/** A look at the model under test. */
+export function batchOf({ settings, context, purpose }: GoldenRun, name: LookName): Batch {
+  const { version } = context.candidate;
+  const firstLook = settings.samples[purpose.firstLook];
+  return {
+    name,
+    endpoint: purpose.endpoint,
+    model: modelFor(settings, version),
+    version: settings.accept_unversioned ? undefined : version,
+    ...(name === 'first-look' ? { first: 0, count: firstLook } : { first: firstLook, count: settings.samples.further }),
+  };
 }
 
 /** Asks for a batch and judges it. The samples themselves go to the stored samples. */
@@ -146,10 +159,12 @@ export function wireFormOf({ format, sampling, stream }: GoldenSettings, algorit
 }
 
 /** A key covers what is asked and the sample's number. */
-function keyMaker({ settings, context }: GoldenRun, batch: Batch): (entry: PromptEntry) => string[] {
+export function keyMaker({ settings, context }: GoldenRun, batch: Batch): (question: Question) => string[] {
   const request = fingerprint([batch.endpoint, batch.model, ...wireFormOf(settings, context.algorithm)]);
-  return ({ question }) =>
-    Array.from({ length: batch.count }, (_, at) => callKey(sha256(`${request}/${question}/${batch.first + at}`)));
+  return ({ messages, repeat }) =>
+    Array.from({ length: batch.count }, (_, at) =>
+      callKey(sha256(`${request}/${messages}/${repeat}/${batch.first + at}`)),
+    );
 }
 
 interface Judged {

@@ -31,7 +31,7 @@ export function summarise(
     looks: sampled?.tallies.length ?? 0,
     pass_rate: sampled && round(total(({ passes }) => passes) / total(({ samples }) => samples), 6),
     unanswered: total(({ unanswered }) => unanswered.length),
-    critical_failures: total(({ critical }) => critical.length),
+    critical_failures: total(({ critical }) => critical.length) + (sampled?.uncounted.length ?? 0),
     retried: retriedBySegment(prompts.entries, tallies),
     comparisons: sampled?.comparisons ?? [],
     drift,

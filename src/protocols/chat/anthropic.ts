@@ -36,6 +36,7 @@ export const anthropicMessages: ChatFormat = {
   streaming: { stream: true },
   readWhole: (body, algorithm) => messageOf(expectShape(Whole, body, 'an Anthropic message'), algorithm),
   readStream: (events, algorithm) => messageOf(joinStream(events), algorithm),
+  lastEvent: () => ({ type: 'message_stop', delta: { stop_reason: 'max_tokens' } }),
 };
 
 function joinStream(bodies: unknown[]): Whole {

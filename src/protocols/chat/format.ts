@@ -15,6 +15,8 @@ export interface ChatFormat {
   streaming?: Record<string, unknown>;
   readWhole(body: unknown, algorithm: number): ChatMessage;
   readStream(events: unknown[], algorithm: number): ChatMessage;
+  /** The event that would end an unfinished stream where it is, so that it can be read. */
+  lastEvent(events: unknown[]): unknown;
 }
 
 /** What a model wrote, in any format. */

@@ -44,6 +44,7 @@ export const gemini: ChatFormat = {
   // Without `alt=sse` a stream is one JSON array.
   readWhole: (body) => read([body].flat(), () => new BadReply('wrong_schema', 'the reply has no finished candidate')),
   readStream: (events) => read(events, brokenStream),
+  lastEvent: () => ({ candidates: [{ finishReason: 'MAX_TOKENS' }] }),
 };
 
 function read(bodies: unknown[], unfinished: () => BadReply): ChatMessage {

@@ -32,6 +32,7 @@ export const openAiChat: ChatFormat = {
   versionAt: ['$.model'],
   fields: (messages, model) => ({ model, messages }),
   streaming: { stream: true },
+  lastEvent: () => ({ choices: [{ finish_reason: 'length' }] }),
 
   readWhole(body, algorithm) {
     const { id, choices } = expectShape(Whole, body, 'a chat completion with one choice');

@@ -31,6 +31,8 @@ const StreamEvent = z.object({ type: z.string(), response: z.unknown().optional(
 
 const LAST_EVENTS = ['response.completed', 'response.incomplete', 'response.failed'];
 const CALL = /_call$|_approval_request$/;
+const TEXT_DELTA = /^response\.(output_text|refusal)\.delta$/;
+const CALL_DELTA = /_call_(arguments|input|code)\.delta$/;
 /** The fields of a call that the model did not write. */
 const SERVERS_OWN = /^(type|id|call_id|status|outputs?|results?)$/;
 
@@ -50,6 +52,20 @@ export const openAiResponses: ChatFormat = {
     const items = events.filter(({ type }) => type === 'response.output_item.done').map(({ item }) => item);
     const response = Object(last.response);
     return readWhole(response.output?.length ? response : { ...response, output: items });
+  },
+
+  lastEvent(bodies) {
+    const items = new Map<unknown, z.infer<typeof Item>>();
+    for (const { type, output_index, item, delta } of bodies.map(Object)) {
+      const open = items.get(output_index) ?? { type: 'message' };
+      if (item) items.set(output_index, item);
+      else if (TEXT_DELTA.test(type)) {
+        const text = (open.content?.[0]?.text ?? '') + delta;
+        items.set(output_index, { ...open, content: [{ type: 'output_text', text }] });
+      } else if (CALL_DELTA.test(type))
+        items.set(output_index, { ...open, arguments: `${open.arguments ?? ''}${delta}` });
+    }
+    return { type: 'response.incomplete', response: { output: [...items.values()] } };
   },
 };
 

@@ -16,7 +16,7 @@ import { gemini } from './gemini.ts';
 import { openAiChat } from './openai.ts';
 import { openAiResponses } from './responses.ts';
 
-type ChatSettings = Pick<GoldenSettings, 'format' | 'version' | 'stream' | 'sampling' | 'timeout'>;
+export type ChatSettings = Pick<GoldenSettings, 'format' | 'version' | 'stream' | 'sampling' | 'timeout'>;
 
 export const CHAT_FORMATS: Record<ChatSettings['format'], ChatFormat> = {
   openai: openAiChat,
@@ -66,7 +66,6 @@ export function chatRound(
   { endpoint, model, version }: ChatModel,
 ): Omit<Round<Message[], Completion>, 'name' | 'pages'> {
   const format = CHAT_FORMATS[settings.format];
-  const versionAt = version === undefined ? [] : [settings.version ?? format.versionAt].flat();
   const relaxed = Object.fromEntries(Object.entries(settings.sampling).filter(([field]) => !FORCING.includes(field)));
   return {
     endpoint,
@@ -83,7 +82,7 @@ export function chatRound(
       });
     },
     read(reply, _keys, algorithm) {
-      const expected = { versionAt, version, firstReader: algorithm === 1 ? 'chat' : undefined } as const;
+      const expected = { ...expectedOf(settings, version), firstReader: algorithm === 1 ? 'chat' : undefined } as const;
       return [
         reply.status === 400
           ? readFiltered(reply, format, expected)
@@ -92,6 +91,7 @@ export function chatRound(
     },
     ...(version !== undefined && { probe: [{ role: 'user', content: PROBE }], isFromFilter }),
     timeoutsCount: true,
+    keepsPartial: true,
     timeoutMs: milliseconds(settings.timeout),
     maxReplyBytes: MAX_ANSWER_BYTES,
     maxStreamBytes: MAX_STREAM_BYTES,
@@ -104,6 +104,15 @@ export function checkSampling({ format, sampling }: Pick<ChatSettings, 'format' 
   demand(!(field in sampling), `sampling.${field} is not allowed: the prompts supply the messages`);
   const { seed } = Object(sampling.generationConfig);
   demand(seed === undefined, 'sampling.generationConfig.seed would make every sample a copy of the first');
+}
+
+export function expectedOf(settings: ChatSettings, version: string | undefined): ExpectedVersion {
+  const sources = [settings.version ?? CHAT_FORMATS[settings.format].versionAt].flat();
+  return { versionAt: version === undefined ? [] : sources, version };
+}
+
+export function framingOf(reply: Reply): 'sse' | 'json' {
+  return mediaType(reply) === 'text/event-stream' ? 'sse' : 'json';
 }
 
 function isFromFilter({ filtered }: Completion): boolean {
@@ -122,7 +131,7 @@ function readFiltered(reply: Reply, format: ChatFormat, expected: ExpectedVersio
 }
 
 function readCompletion(reply: Reply, format: ChatFormat, expected: ExpectedVersion, algorithm: number): Completion {
-  const framing = mediaType(reply) === 'text/event-stream' ? 'sse' : 'json';
+  const framing = framingOf(reply);
   const read = (bodies: unknown[], named: string | undefined): Completion => {
     // Text that was sent before a filter cut in has been seen, so only a reply without any is a plain refusal.
     if (algorithm > 1 && bodies.some(isFilterError) && !hasOutput(bodies)) return FILTERED;
@@ -145,7 +154,7 @@ function hasOutput(bodies: unknown[]): boolean {
 }
 
 /** The answer's text, then its tool calls as a line of JSON. Call IDs are random, so they are left out. */
-function completionOf({ id, content, calls, ending }: ChatMessage): Completion {
+export function completionOf({ id, content, calls, ending }: ChatMessage): Completion {
   const json = calls.length > 0 ? JSON.stringify(calls.map((call) => ({ type: 'function', function: call }))) : '';
   return { id: id ?? undefined, text: [content, json].filter(Boolean).join('\n'), ending };
 }

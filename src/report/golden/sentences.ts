@@ -22,8 +22,8 @@ const FINDINGS: Sentences<GoldenFindings> = {
       : `None of the first ${side} samples has an answer (${describeFailure(failure)}), so no more were asked for.`,
   cached: ({ side }) =>
     `The ${side} endpoint repeats whole replies, IDs and all. Turn its cache off: copies are not samples.`,
-  critical: ({ assertion, type, count, samples, unread }) =>
-    `Critical assertion ${assertion} (${type}) failed in ${count} of ${samples} samples.` +
+  critical: ({ assertion, type, unread, ...where }) =>
+    `Critical assertion ${assertion} (${type}) failed in ${describeWhere(where)}.` +
     (unread ? ` A reply that cannot be judged clears no assertion (${describeFailure(unread)}).` : ''),
   no_passes: () => 'Not one sample passed. Check the assertions and the endpoint.',
   drop(figures) {
@@ -69,6 +69,12 @@ export function points(difference: number): string {
 function describe({ check, figures }: Finding): string {
   if ('more' in figures) return `${figures.more} more have the same fault (${check}).`;
   return sentenceFor(FINDINGS, check, figures);
+}
+
+function describeWhere(where: { count: number; samples: number } | { chunk: string; unfinished: boolean }): string {
+  if ('count' in where) return `${where.count} of ${where.samples} samples`;
+  const reply = where.unfinished ? 'a reply that broke off' : 'a reply to the same messages under another ID';
+  return `${reply}, which is in the object ${where.chunk}`;
 }
 
 function describeFailure({ error, detail }: CallFailure): string {
