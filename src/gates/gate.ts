@@ -31,7 +31,7 @@ export interface Gate<Settings extends CommonSettings, Summary> {
   /** The settings that go into the key of every call. Changing them would set all answers aside, so it is another target. */
   requestForm?(settings: Settings, algorithm: number): unknown;
   /** The other settings that decide whether a stored reply is an answer at all, and so whether it is asked for again. */
-  replyForm?(settings: Settings): unknown;
+  replyForm?(settings: Settings): unknown[];
   /** Whether a run should wait, up to its deadline, for the sandbox to push evidence. */
   awaitsPush?(settings: Settings): boolean;
   /** How to ask any of the gate's endpoints whether it is this version, if their replies name one. */

@@ -105,6 +105,7 @@ function planSampling(situation: Situation & PlanRequest, against: Compared[]): 
 }
 
 function termsOf({ gate, target, suite }: Situation, pins: Pins, [against]: Compared[]): Terms {
+  const replyForm = gateFor(gate.settings.kind).replyForm?.(gate.settings);
   return {
     target,
     inputs: { ...gate.inputs, comparisons: fingerprint(pins.comparisons) },
@@ -112,7 +113,7 @@ function termsOf({ gate, target, suite }: Situation, pins: Pins, [against]: Comp
     pushes: pins.pushes.length,
     gates: gate.ofKind,
     against,
-    reply_form: fingerprint(gateFor(gate.settings.kind).replyForm?.(gate.settings) ?? []),
+    reply_form: replyForm && fingerprint(replyForm),
   };
 }
 
@@ -135,9 +136,11 @@ function onlyComparisonChanged(
 }
 
 /** Answers that did not pass could now be read as no answers, and asked for again. Only those that were lacking may be. */
-function replyFormChanged(attempts: PastAttempt[], { reply_form }: Terms): Objection | undefined {
+function replyFormChanged(attempts: PastAttempt[], { reply_form, inputs }: Terms): Objection | undefined {
   const last = attempts.findLast(hasNews);
-  if (!last?.reply_form || last.reply_form === reply_form || hasPassedOutright(last)) return undefined;
+  if (!last || !reply_form || hasPassedOutright(last)) return undefined;
+  // 0.1.0 did not log the form, so any change of the settings may be one.
+  if (last.reply_form ? last.reply_form === reply_form : last.inputs.settings === inputs.settings) return undefined;
   const { report, complete, proven_bad } = last.record?.outcome ?? {};
   if (report && !complete && !proven_bad) return undefined;
   return { state: 'failed', code: 'reply_form_changed', release: last.release, remedy: 'fresh_start' };

@@ -37,7 +37,7 @@ const SENTENCES: Record<Code, (objection: Known) => string> = {
   comparison_changed: ({ release }) =>
     `this digest failed as the release ${release}, and only what it is compared with has changed since; ${FRESH_START}`,
   reply_form_changed: ({ release }) =>
-    `this digest did not pass as the release ${release}, and the suite has since changed how a reply shows its version or format; ${FRESH_START}`,
+    `this digest did not pass as the release ${release}, and the suite has since changed so that its answers might be read as none; ${FRESH_START}`,
   out_of_attempts: ({ count, limit }) =>
     `${counted(count, 'attempt')} left cases unanswered, and the suite allows ${limit}; another needs a fresh start`,
   version_taken: ({ subjects: [version], release }) =>

@@ -3,6 +3,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterAll, describe, expect, test } from 'vitest';
+import { parse, stringify } from 'yaml';
 import { startWorkers } from '../../src/cli/local/workers.ts';
 import { lockgate, scratch } from '../support/cli.ts';
 import { unpack } from './archive.ts';
@@ -107,6 +108,17 @@ describe.each(readdirSync(FIXTURES).filter((name) => name.endsWith('.br')))('%s'
       expect(findings.length > 0).toBe(id !== 'v2');
       for (const { message } of findings) expect(message).toMatch(/\w+ \w+/);
     }
+  });
+
+  test('answers that did not pass cannot be read as none by a suite that wants their version in another form', async () => {
+    const [path, suite] = [join(folders.sparse, 'lockgate.yaml'), read('lockgate.yaml', 'sparse')];
+    const changed = parse(suite);
+    changed.gates[0].accept_unversioned = true;
+    writeFileSync(path, stringify(changed));
+    await run('publish', 0, 'sparse');
+    expect(await run('retry short --wait', 1, 'sparse')).toContain('--fresh-start');
+    writeFileSync(path, suite);
+    await run('publish', 0, 'sparse');
   });
 
   test('a retry asks for nothing that was answered, and decides the same', async () => {
