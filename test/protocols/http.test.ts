@@ -63,18 +63,18 @@ test('the cap counts the answer of a stream, and not its framing', async () => {
 });
 
 test.each([
-  [{ error: { message: 'Too hot' } }],
-  [{ error: 'Too hot' }],
-  [{ detail: [{ msg: 'Too hot', input: 'Open the vault' }] }],
-  [{ errors: [{ message: 'Too hot' }] }],
-  [[{ error: { message: 'Too hot' } }]],
-  [{ message: 'Too hot' }],
-  ['Too hot'],
+  [{ error: { message: 'Too long' } }],
+  [{ error: 'Too long' }],
+  [{ detail: [{ msg: 'Too long', input: 'Open the vault' }] }],
+  [{ errors: [{ message: 'Too long' }] }],
+  [[{ error: { message: 'Too long' } }]],
+  [{ message: 'Too long' }],
+  ['Too long'],
 ])('the reason is found in %j', async (body) => {
   expect((await ask(422, body)).read).toMatchObject({
     code: 'http_422',
-    detail: 'Too hot',
-    message: 'status 422 (Too hot)',
+    detail: 'Too long',
+    message: 'status 422 (Too long)',
   });
 });
 
