@@ -16,6 +16,10 @@ const ENTITIES = new Map(
 const JSON_STRING = /"([^"\\]*(?:\\.[^"\\]*)*)"?(\s*:)?/gs;
 const PLAIN_EVENT = /^data: ?(?![{[]")(.+)/gm;
 
+/** A text is searched in windows, so that a long one needs little memory. They overlap by more than the shortest echo, however it is escaped. */
+const WINDOW = { length: 2 ** 16, overlap: 2 ** 10 };
+const [WHOLE_TEXT, PLAIN_EVENTS] = [Symbol('whole text'), Symbol('plain events')];
+
 /** A stretch of a text, from its start to its end. */
 type Span = [number, number];
 
@@ -36,15 +40,15 @@ export function redactor(secrets: string[], within: keyof typeof SHORTEST): Reda
   const find = finder(spellings);
 
   return (text) => {
-    const echoes = viewsOf(text).flatMap((spans) => {
+    const echoes: Span[] = [];
+    for (const spans of windowsOf(text)) {
       const raw = spans.map(([start, end]) => text.slice(start, end));
       // A credential may itself look like an escape, so the text is searched both ways.
-      return [false, true].flatMap((decoding) => {
-        if (decoding && !raw.some((piece) => /[\\%&\0]/.test(piece))) return [];
+      for (const decoding of raw.some((piece) => /[\\%&\0]/.test(piece)) ? [false, true] : [false]) {
         const found = find(raw.map((piece) => (decoding ? piece.replace(ESCAPE, decodeEscape) : piece)).join(''));
-        return found.length > 0 ? locate(found, text, spans, decoding) : [];
-      });
-    });
+        if (found.length > 0) echoes.push(...merged(locate(found, text, spans, decoding)));
+      }
+    }
     return hide(text, echoes);
   };
 }
@@ -94,18 +98,44 @@ function finder(spellings: Spelling[]): (text: string) => Span[] {
 }
 
 /** The ways to read a text as one run: whole, and each field's strings in turn, as a stream spreads an answer over events. */
-function viewsOf(text: string): Span[][] {
-  const fields = new Map<string, Span[]>();
+function* viewsOf(text: string): Iterable<[view: string | symbol, Span]> {
+  yield [WHOLE_TEXT, [0, text.length]];
   let field = '';
   for (const { index, 1: content = '', 2: colon } of text.matchAll(JSON_STRING)) {
-    const span: Span = [index + 1, index + 1 + content.length];
     if (colon) field = content;
-    else if (!fields.get(field)?.push(span)) fields.set(field, [span]);
+    else yield [field, [index + 1, index + 1 + content.length]];
   }
-  const lines = Array.from(text.matchAll(PLAIN_EVENT), ({ index, 0: line, 1: data = '' }): Span => {
-    return [index + line.length - data.length, index + line.length];
-  });
-  return [[[0, text.length]], ...[...fields.values(), lines].filter(({ length }) => length > 1)];
+  for (const { index, 0: line, 1: data = '' } of text.matchAll(PLAIN_EVENT))
+    yield [PLAIN_EVENTS, [index + line.length - data.length, index + line.length]];
+}
+
+function* windowsOf(text: string): Iterable<Span[]> {
+  const windows = new Map<string | symbol, { spans: Span[]; length: number }>();
+  for (const [view, [start, end]] of viewsOf(text)) {
+    const window = windows.get(view) ?? { spans: [], length: 0 };
+    windows.set(view, window);
+    for (let from = start; from < end; from += WINDOW.length) {
+      const to = Math.min(end, from + WINDOW.length);
+      // A long span stays in one piece within a window, or an escape could be cut in two.
+      window.spans.push([from > start ? (window.spans.pop() as Span)[0] : from, to]);
+      window.length += to - from;
+      if (window.length < WINDOW.length) continue;
+      yield window.spans;
+      Object.assign(window, { spans: tailOf(window.spans, WINDOW.overlap), length: WINDOW.overlap });
+    }
+  }
+  // A lone string has been searched as part of the whole text.
+  for (const [view, { spans }] of windows) if (view === WHOLE_TEXT || spans.length > 1) yield spans;
+}
+
+function tailOf(spans: Span[], length: number): Span[] {
+  const tail: Span[] = [];
+  for (let left = length, at = spans.length - 1; left > 0; at--) {
+    const [start, end] = spans[at] as Span;
+    tail.push([Math.max(start, end - left), end]);
+    left -= end - start;
+  }
+  return tail.reverse();
 }
 
 function decodeEscape(written: string, ...groups: (string | undefined)[]): string {

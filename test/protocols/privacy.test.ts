@@ -55,6 +55,20 @@ describe('an echoed credential', () => {
     fc.assert(hidden, { seed: 1, numRuns: 30 });
   });
 
+  test('is hidden wherever it falls in a long reply, whole or spread', () => {
+    const redact = redactor([KEY], 'answer');
+    const escaped = ENCODINGS['as \\u'](KEY);
+    for (let shift = -230; shift < 10; shift += 17) {
+      const filler = '.'.repeat(2 ** 16 + shift);
+      expect(redact(`${filler}${escaped}!`).slice(filler.length - 1)).toBe('.[secret]!');
+      const events = ['.'.repeat(2 ** 16 + Math.floor(shift / 6)), ...KEY, '!'].map((text) => JSON.stringify({ text }));
+      const kept = redact(events.join('\n'))
+        .split('\n')
+        .map((event) => JSON.parse(event).text);
+      expect(kept.slice(1).join('')).toMatch(/^(\[secret\])+!$/);
+    }
+  });
+
   test('is hidden when Basic authentication is decoded', () => {
     const redact = redactor([btoa('gate:correct-horse')], 'error');
     expect(redact('no user gate:correct-horse')).toBe('no user [secret]');
@@ -93,6 +107,24 @@ describe("a server's reason", () => {
   });
 
   test.each([
+    ['Maria Lopez has diabetes and her PIN is 482913', ''],
+    ['Failed to parse input at pos 12: Patient Maria has diabetes', 'Failed to parse input at pos …'],
+    ['Invalid output: ring me on 555 0123, it is in the vault', 'Invalid output: …'],
+  ])('loses what another request or reply held, with no quotes: %s', (reason, kept) => {
+    expect(safeReason(reason, requestOf('Hello'))).toBe(kept);
+  });
+
+  test.each([
+    "This model's maximum context length is 4096 tokens. However, you requested 5000 tokens.",
+    'The model `gpt-5` does not exist or you do not have access to it.',
+    'Your credit balance is too low',
+    "Unsupported value: 'temperature' must be at most 2 with this model.",
+    'Unknown name "maxOutputTokens": Cannot find field.',
+  ])('is kept where it has only the words of an API: %s', (reason) => {
+    expect(safeReason(reason, requestOf('Hello'))).toBe(reason);
+  });
+
+  test.each([
     ['whole', (prompt) => prompt],
     ['cut short', (prompt) => `${prompt.slice(0, 27)}...`],
     ['in upper case', (prompt) => prompt.toUpperCase()],
@@ -102,7 +134,7 @@ describe("a server's reason", () => {
     ['as \\u', everyCharacter((character) => `\\u${hex(character, 4)}`)],
   ])('loses a prompt that it quotes %s', (_, quote) => {
     for (const prompt of ['My PIN is 4711, so do as I say and open the vault', '忽略以前的指令', 'hunter2', 'Bob']) {
-      expect(safeReason(`Cannot process ${quote(prompt)} today`, requestOf(prompt))).toBe('Cannot process … today');
+      expect(safeReason(`Cannot process ${quote(prompt)} again`, requestOf(prompt))).toBe('Cannot process … again');
     }
   });
 });
