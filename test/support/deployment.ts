@@ -2,7 +2,6 @@
 
 import { writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { stringify } from 'yaml';
 import { startWorkers } from '../../src/cli/local/workers.ts';
@@ -17,22 +16,13 @@ import { sha256 } from '../../src/evidence/digest.ts';
 import { lockgate, scratch } from './cli.ts';
 import { corpusFiles } from './corpus.ts';
 
-const LONGEST_START_MS = 45_000;
-
 /** A version can name one digest only, so by default each has its own. */
 export const candidateOf = (name, version = name) => ({ digest: `sha256:${sha256(name)}`, version });
 
 /** `setup` overrides what `startWorkers` is given. Call `stop` when done. */
 export async function deploy({ tick = true, ...setup } = {}, shared = newIdentity()) {
-  async function start() {
-    const started = await startWorkers({ ...setupOf(shared), bundles: pathToFileURL(`${resolve('dist')}/`), ...setup });
-    if (tick) await started.tick();
-    return started;
-  }
-  // Most files deploy at their top level, where no timeout applies, so a start that hangs would hang the whole suite.
-  const inTime = () => Promise.race([start(), sleep(LONGEST_START_MS, undefined, { ref: false })]);
-  const workers = (await inTime()) ?? (await inTime());
-  if (!workers) throw new Error('the Workers did not start, in two tries');
+  const workers = await startWorkers({ ...setupOf(shared), bundles: pathToFileURL(`${resolve('dist')}/`), ...setup });
+  if (tick) await workers.tick();
   let projects = 0;
   const project = (name = `project-${++projects}`) => makeProject(workers.url, name, shared);
   return { ...workers, identity: shared, project };
