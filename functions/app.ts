@@ -5,7 +5,6 @@ import { emit } from '../src/telemetry.ts';
 import { type Api, errorResponse, problemResponse } from './http.ts';
 import { pages } from './pages/index.tsx';
 import { mount } from './router.ts';
-import { baselineRoutes } from './routes/baselines.ts';
 import { objectRoutes } from './routes/objects.ts';
 import { pipelineRoutes } from './routes/pipelines.ts';
 import { projectRoutes } from './routes/projects.ts';
@@ -33,14 +32,7 @@ app.use((context, next) => {
   return next();
 });
 
-mount(app, {
-  ...projectRoutes,
-  ...objectRoutes,
-  ...releaseRoutes,
-  ...reportRoutes,
-  ...baselineRoutes,
-  ...pipelineRoutes,
-});
+mount(app, { ...projectRoutes, ...objectRoutes, ...releaseRoutes, ...reportRoutes, ...pipelineRoutes });
 app.route('/', pages);
 
 app.notFound(() => problemResponse('not_found', 'there is no such route'));

@@ -19,31 +19,29 @@ const Problem = z
   .looseObject({ type: z.string(), title: z.string(), status: z.int(), detail: z.string() })
   .describe('An RFC 9457 problem document.');
 
-let document: Record<string, unknown> | undefined;
+let document: object | undefined;
 
 /** The API in OpenAPI 3.1, made from the table of routes. */
 export function openApiDocument(): Record<string, unknown> {
-  document ??= {
-    ...createDocument({
-      openapi: '3.1.0',
-      info: { title: 'Lockgate', version, description: 'May this exact candidate be released?' },
-      paths: pathsOf(ROUTES),
-      webhooks: {
-        notification: {
-          post: {
-            summary: "What a suite's plain channels receive, signed as a Standard Webhook",
-            requestBody: { required: true, content: contentOf(Notice) },
-            responses: { '2XX': { description: 'It has arrived. After any other status but 410 it is sent again.' } },
-          },
+  document ??= createDocument({
+    openapi: '3.1.0',
+    info: { title: 'Lockgate', version, description: 'May this exact candidate be released?' },
+    paths: pathsOf(ROUTES),
+    webhooks: {
+      notification: {
+        post: {
+          summary: "What a suite's plain channels receive, signed as a Standard Webhook",
+          requestBody: { required: true, content: contentOf(Notice) },
+          responses: { '2XX': { description: 'It has arrived. After any other status but 410 it is sent again.' } },
         },
       },
-      components: {
-        schemas: { Candidate, Delivery, Envelope, Exception, GateAnswer, Problem, ReleaseStatus },
-        securitySchemes: { token: { type: 'http', scheme: 'bearer' } },
-      },
-    }),
-  };
-  return document;
+    },
+    components: {
+      schemas: { Candidate, Delivery, Envelope, Exception, GateAnswer, Problem, ReleaseStatus },
+      securitySchemes: { token: { type: 'http', scheme: 'bearer' } },
+    },
+  });
+  return { ...document };
 }
 
 function pathsOf(routes: Record<string, Route>): ZodOpenApiPathsObject {

@@ -25,8 +25,8 @@ interface RouteCall<N extends RouteName> {
   context: Context<Api>;
 }
 
-export type Handlers<Names extends RouteName = RouteName> = {
-  [N in Names]: (call: RouteCall<N>) => Promise<PartOf<N, 'response'> | Response>;
+export type Handlers = {
+  [N in RouteName]: (call: RouteCall<N>) => Promise<PartOf<N, 'response'> | Response>;
 };
 
 /** Serves every route of the table, in the table's order: parse, authorise, call, answer. */

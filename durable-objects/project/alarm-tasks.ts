@@ -1,10 +1,8 @@
 import { fingerprint } from '../../src/evidence/digest.ts';
-import { registryOf, runOf } from '../env.ts';
+import { registryOf } from '../env.ts';
 import { Baselines } from './baselines.ts';
 import { awaitsSighting } from './production.ts';
 import type { Services } from './services.ts';
-
-const WATCHDOG_MS = 10_000;
 
 /** Work that a project does in its alarm. It returns the milliseconds until it wants to run again, if it does. */
 type AlarmTask = (services: Services) => Promise<number | undefined>;
@@ -13,7 +11,7 @@ type AlarmTask = (services: Services) => Promise<number | undefined>;
 const TASKS: AlarmTask[] = [
   async ({ inbox }) => inbox.submitQueued(Date.now()),
   async (services) => advanceBaselines(services),
-  driveRuns,
+  ({ runs }) => runs.drive(Date.now()),
   async ({ inbox }) => inbox.reviews.dispatch(Date.now()),
   async ({ notifier }) => notifier.dispatch(Date.now()),
   updateRegistry,
@@ -44,26 +42,6 @@ export function runCronTasks(services: Services, now: number): void {
 
 export function advanceBaselines(services: Services, isTick = false): undefined {
   for (const baselines of Baselines.all(services)) baselines.advance(Date.now(), isTick);
-}
-
-/** When each run was last told to go on, or to stop. */
-const toldAt = new WeakMap<Services, Map<string, number>>();
-
-async function driveRuns(services: Services): Promise<number | undefined> {
-  const { ledger, env, evaluations } = services;
-  const now = Date.now();
-  const earlier = toldAt.get(services);
-  const told = new Map<string, number>();
-  const starts = evaluations.advance(now).map(async ({ job, cancelled }) => {
-    const order = `${job.attempt.attempt} ${cancelled}`;
-    const last = earlier?.get(order) ?? 0;
-    if (now - last < WATCHDOG_MS) return void told.set(order, last);
-    await runOf(env, ledger.project, job.attempt.attempt).start(job, cancelled);
-    told.set(order, now);
-  });
-  toldAt.set(services, told);
-  await Promise.all(starts);
-  return ledger.evaluations.inStage('running', 1).length > 0 ? WATCHDOG_MS : undefined;
 }
 
 async function updateRegistry({ ledger, env }: Services): Promise<undefined> {

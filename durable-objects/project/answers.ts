@@ -2,7 +2,7 @@ import type { GateAnswer, ReleaseStatus } from '../../schemas/release.ts';
 import { answerSampling } from '../../src/baselines/answer.ts';
 import { type Answer, answerGate, type Facts } from '../../src/releases/answer.ts';
 import type { StoredDecision } from '../../src/releases/decision.ts';
-import type { Evaluation, Release } from '../../src/releases/evaluation.ts';
+import type { Release, StoredEvaluation } from '../../src/releases/evaluation.ts';
 import { readContext, readHistory } from '../../src/releases/selection.ts';
 import { gateAnswerOf, statusOf } from '../../src/report/answer.ts';
 import type { Ledger } from './ledger.ts';
@@ -27,11 +27,11 @@ export class GateAnswers {
     return gateAnswerOf(this.ledger.project, evaluation, this.answer(evaluation, now, digest));
   }
 
-  status(evaluation: Evaluation, now: number): ReleaseStatus {
+  status(evaluation: StoredEvaluation, now: number): ReleaseStatus {
     return statusOf(this.ledger.project, evaluation, this.answer(evaluation, now));
   }
 
-  answer(evaluation: Evaluation, now: number, digest?: string): Answer {
+  answer(evaluation: StoredEvaluation, now: number, digest?: string): Answer {
     return evaluation.purpose === 'release'
       ? answerGate({ ...this.#factsOf(evaluation), now }, evaluation.id, digest)
       : answerSampling(this.ledger.evaluations.decision(evaluation.decision));

@@ -1,10 +1,9 @@
-import type { Notification } from '../../schemas/notifications.ts';
 import type { GateSettings } from '../../schemas/suite.ts';
 import type { Role } from '../../schemas/trust.ts';
 import type { Check, CheckIn } from '../../schemas/upkeep.ts';
 import { credentialsOf } from '../../src/calls/destination.ts';
 import { keyId } from '../../src/evidence/keys.ts';
-import { distrustOf, isRetired } from '../../src/evidence/trust.ts';
+import { whyCannotSign } from '../../src/evidence/trust.ts';
 import { urlOf } from '../../src/notifications/send.ts';
 import { demand, messageOf } from '../../src/problem.ts';
 import { alertOn, watchedGates } from '../../src/production/sighting.ts';
@@ -13,28 +12,24 @@ import { expiryOf, timeOf } from '../../src/time.ts';
 import { checkWebhooks } from '../../src/webhooks/admission.ts';
 import { appKeyOf } from '../../src/webhooks/protection.ts';
 import { secretOf, standardKey } from '../../src/webhooks/secrets.ts';
-import { bucketOf, type Env, evaluatorKeyOf, registryOf } from '../env.ts';
+import { bucketOf, evaluatorKeyOf, registryOf } from '../env.ts';
 import { isLocal, rootKeyOf } from '../settings.ts';
 import type { Ledger } from './ledger.ts';
 import { productionOf } from './production.ts';
+import type { Services } from './services.ts';
 
 /** Three missed ticks. */
 const SILENCE_MS = 16 * 60_000;
 const STUCK_MS = 60 * 60_000;
 
-export interface Deployment {
-  ledger: Ledger;
-  env: Env;
-  notifications: Notification[];
-  now: number;
-}
+type Deployment = Services & { now: number };
 
 /** Each says what it found, or throws what is wrong and how to mend it. */
 const CHECKS: Record<string, (deployment: Deployment) => string | Promise<string>> = {
   bucket,
   'trust file': trustFile,
   suite,
-  'evaluator key': ({ ledger, env }) => trustedKey(ledger, 'evaluator', evaluatorKeyOf(env).publicKey),
+  'evaluator key': ({ ledger, env, now }) => trustedKey(ledger, 'evaluator', evaluatorKeyOf(env).publicKey, now),
   'endpoint credentials': endpointCredentials,
   'webhook secrets': webhookSecrets,
   cron,
@@ -81,12 +76,10 @@ function suite({ ledger, now }: Deployment): string {
   return `revision ${signed.body.revision}, until ${signed.body.not_after}`;
 }
 
-function trustedKey({ trust }: Ledger, role: Role, publicKey: string): string {
-  const id = keyId(publicKey);
-  const retired = isRetired(trust.body, role, publicKey, Date.now());
-  const distrust = distrustOf(trust.body, role, id) ?? (retired && `${id} is retired`);
-  refuse(distrust, `set ${role.toUpperCase()}_KEY to a key that the trust file names`);
-  return `${id} is trusted`;
+function trustedKey(ledger: Ledger, role: Role, publicKey: string, now: number): string {
+  const remedy = `set ${role.toUpperCase()}_KEY to a key that the trust file names`;
+  refuse(whyCannotSign(ledger.trust.body, role, publicKey, now), remedy);
+  return `${keyId(publicKey)} is trusted`;
 }
 
 function endpointCredentials({ ledger, env }: Deployment): string {
@@ -127,7 +120,7 @@ function verifier({ ledger, env, now }: Deployment): string {
   demand(now - told.at < SILENCE_MS, `it last called at ${timeOf(told.at)}; ${suspects}`);
   demand(told.key, told.fault ?? 'it has no key');
   demand(told.root === rootKeyOf(env), "its ROOT_PUBLIC_KEY is not the API Worker's");
-  const key = trustedKey(ledger, 'verifier', told.key);
+  const key = trustedKey(ledger, 'verifier', told.key, now);
 
   const missing = neededByVerifier(ledger).filter((name) => !told.credentials.includes(name));
   demand(missing.length === 0, `it lacks ${missing.join(', ')}, for spot checks or for reading production`);
@@ -138,7 +131,8 @@ function verifier({ ledger, env, now }: Deployment): string {
   return `${key}; last called at ${timeOf(told.at)}`;
 }
 
-function notifications({ notifications: recent, ledger }: Deployment): string {
+function notifications({ notifier, ledger }: Deployment): string {
+  const recent = notifier.recent(200);
   const channels = ledger.suite?.body.notifications ?? [];
   for (const { name } of channels) {
     const last = recent.find(({ channel, state, fault }) => channel === name && (fault || state === 'done'));
@@ -168,6 +162,6 @@ function credentialsIn(gates: GateSettings[]): string[] {
   return [...new Set(gates.flatMap(credentialsOf))];
 }
 
-function refuse(fault: string | false | undefined, remedy: string): void {
+function refuse(fault: string | undefined, remedy: string): void {
   demand(!fault, `${fault}; ${remedy}`);
 }

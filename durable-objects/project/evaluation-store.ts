@@ -1,7 +1,7 @@
 import type { Digest } from '../../schemas/common.ts';
 import { demand } from '../../src/problem.ts';
 import type { StoredDecision } from '../../src/releases/decision.ts';
-import type { Evaluation, Release, Sampling } from '../../src/releases/evaluation.ts';
+import type { Release, Sampling, StoredEvaluation } from '../../src/releases/evaluation.ts';
 
 export interface Listing {
   before?: number;
@@ -21,11 +21,11 @@ export class EvaluationStore {
       CREATE TABLE IF NOT EXISTS decisions (object TEXT PRIMARY KEY, decision TEXT)`);
   }
 
-  find(id: string): Evaluation | undefined {
+  find(id: string): StoredEvaluation | undefined {
     return this.#select('id = ?', id)[0]?.evaluation;
   }
 
-  get(id: string): Evaluation {
+  get(id: string): StoredEvaluation {
     const evaluation = this.find(id);
     demand(evaluation, `there is no release ${id}`, 'not_found');
     return evaluation;
@@ -51,7 +51,7 @@ export class EvaluationStore {
     this.sql.exec('INSERT OR REPLACE INTO decisions VALUES (?, ?)', decision.object, JSON.stringify(decision));
   }
 
-  save<Kind extends Evaluation>(evaluation: Kind): Kind {
+  save<Kind extends StoredEvaluation>(evaluation: Kind): Kind {
     this.sql.exec(
       `INSERT INTO releases (id, purpose, stage, promoted, release) VALUES (?, ?, ?, 0, ?) ON CONFLICT (id)
        DO UPDATE SET stage = excluded.stage, release = excluded.release`,
@@ -68,7 +68,7 @@ export class EvaluationStore {
   }
 
   /** Oldest first. */
-  inStage(stage: 'running' | 'verifying', limit = -1): Evaluation[] {
+  inStage(stage: 'running' | 'verifying', limit = -1): StoredEvaluation[] {
     const rows = this.#select("stage != 'decided' AND stage = ? ORDER BY number LIMIT ?", stage, limit);
     return rows.map(({ evaluation }) => evaluation);
   }
@@ -88,7 +88,7 @@ export class EvaluationStore {
     };
   }
 
-  #select<Kind = Evaluation>(
+  #select<Kind = StoredEvaluation>(
     condition: string,
     ...values: (string | number)[]
   ): { number: number; evaluation: Kind }[] {

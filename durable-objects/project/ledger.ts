@@ -87,6 +87,11 @@ export class Ledger {
     return this.#suite;
   }
 
+  /** A pipeline that is refused tries again and again, and that is one alert. */
+  alertOnce(release: string, message: string, now: number): void {
+    if (this.log.latest('alert')?.message !== message) this.log.append({ type: 'alert', release, message }, now);
+  }
+
   /** Any suite that has been in force. */
   suiteOf(object: Digest): LoadedSuite {
     if (this.#suites.size >= MOST_SUITES_KEPT) this.#suites.clear();

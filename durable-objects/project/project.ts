@@ -14,7 +14,7 @@ import { openTrust, type Signed, sign } from '../../src/evidence/signed.ts';
 import { authorise, checkSuccessor } from '../../src/evidence/trust.ts';
 import { demand } from '../../src/problem.ts';
 import { checkDates } from '../../src/releases/admission.ts';
-import type { Evaluation } from '../../src/releases/evaluation.ts';
+import type { StoredEvaluation } from '../../src/releases/evaluation.ts';
 import { summaryOf } from '../../src/report/answer.ts';
 import { expiryOf, timeOf } from '../../src/time.ts';
 import { Signal } from '../../src/workflow/signal.ts';
@@ -25,12 +25,12 @@ import { advanceBaselines, runAlarmTasks, runCronTasks } from './alarm-tasks.ts'
 import { Baselines } from './baselines.ts';
 import { checkUp, noteCheckIn } from './checkup.ts';
 import type { Listing } from './evaluation-store.ts';
-import type { FinishedAttempt } from './evaluations.ts';
 import { Ledger } from './ledger.ts';
 import { productionOf, SIGHTINGS } from './production.ts';
 import { promote } from './promotions.ts';
 import { Pruner } from './pruner.ts';
 import { pushIntake } from './pushes.ts';
+import type { FinishedAttempt } from './runs.ts';
 import { type Services, servicesFor } from './services.ts';
 import { admit, commitTrust, DECISIONS, EXCEPTIONS, type Intake, SUITES } from './statements.ts';
 import { Webhooks } from './webhooks/index.ts';
@@ -145,7 +145,7 @@ export class Project extends DurableObject<Env> {
   }
 
   finishAttempt(id: string, finished: FinishedAttempt): void {
-    this.#services.evaluations.finishAttempt(id, finished, Date.now());
+    this.#services.runs.finish(id, finished, Date.now());
     this.#changed();
   }
 
@@ -196,8 +196,7 @@ export class Project extends DurableObject<Env> {
   }
 
   checkUp(): Promise<Check[]> {
-    const { ledger, env, notifier } = this.#services;
-    return checkUp({ ledger, env, notifications: notifier.recent(200), now: Date.now() });
+    return checkUp({ ...this.#services, now: Date.now() });
   }
 
   /** The cron trigger's call. */
@@ -234,12 +233,12 @@ export class Project extends DurableObject<Env> {
     return signed;
   }
 
-  #after(evaluation: Evaluation): ReleaseStatus {
+  #after(evaluation: StoredEvaluation): ReleaseStatus {
     if (evaluation.stage === 'running') this.#changed();
     return this.#statusOf(evaluation);
   }
 
-  #statusOf(evaluation: Evaluation): ReleaseStatus {
+  #statusOf(evaluation: StoredEvaluation): ReleaseStatus {
     return this.#services.answers.status(evaluation, Date.now());
   }
 

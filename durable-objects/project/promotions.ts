@@ -1,10 +1,10 @@
 import { Problem } from '../../src/problem.ts';
-import type { Evaluation } from '../../src/releases/evaluation.ts';
+import type { StoredEvaluation } from '../../src/releases/evaluation.ts';
 import { gateAnswerOf } from '../../src/report/answer.ts';
 import type { Services } from './services.ts';
 
 /** Records that a release has shipped. One that the gate would refuse is refused here too, and leaves an alert. */
-export function promote({ ledger, answers }: Services, id: string, digest: string, now: number): Evaluation {
+export function promote({ ledger, answers }: Services, id: string, digest: string, now: number): StoredEvaluation {
   const { log, evaluations } = ledger;
   const release = evaluations.get(id);
   const answer = answers.answer(release, now, digest);
@@ -12,7 +12,7 @@ export function promote({ ledger, answers }: Services, id: string, digest: strin
   if (state !== 'approved' || !decision) {
     const [reason] = gateAnswerOf(ledger.project, release, answer).reasons;
     const message = `${id} was reported as shipped with the digest ${digest}, but is ${state}: ${reason}`;
-    if (log.latest('alert')?.message !== message) log.append({ type: 'alert', release: id, message }, now);
+    ledger.alertOnce(id, message, now);
     throw new Problem('conflict', message);
   }
   if (promotion?.replacedAt || log.latest('promotion')?.decision !== decision.object) {

@@ -4,6 +4,7 @@ import { GateAnswers } from './answers.ts';
 import { Evaluations } from './evaluations.ts';
 import type { Ledger } from './ledger.ts';
 import { Notifier } from './notifier.ts';
+import { Runs } from './runs.ts';
 import { Inbox } from './webhooks/inbox.ts';
 
 /** The parts of one project object. They are made once, since some hold caches and count open requests. */
@@ -12,6 +13,7 @@ export interface Services {
   env: Env;
   answers: GateAnswers;
   evaluations: Evaluations;
+  runs: Runs;
   inbox: Inbox;
   notifier: Notifier;
 }
@@ -20,5 +22,13 @@ export function servicesFor(ledger: Ledger, env: Env): Services {
   const answers = new GateAnswers(ledger, isLocal(env));
   const evaluations = new Evaluations(ledger, env);
   const inbox = new Inbox(ledger, env, answers, evaluations);
-  return { ledger, env, answers, evaluations, inbox, notifier: new Notifier(ledger, env, answers) };
+  return {
+    ledger,
+    env,
+    answers,
+    evaluations,
+    inbox,
+    runs: new Runs(ledger, env),
+    notifier: new Notifier(ledger, env, answers),
+  };
 }

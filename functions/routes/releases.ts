@@ -10,6 +10,7 @@ export const releaseRoutes = {
   retry: ({ project, params }) => project.retry(params.id),
   cancel: ({ project, params }) => project.cancel(params.id),
   promote: ({ project, params, body }) => project.promote(params.id, body.digest),
+  captureBaseline: ({ project, body }) => project.captureBaseline(body),
   getRelease: async ({ project, params, query, env }) =>
     withProgress(await project.status(params.id, query.wait, query.seen), env),
   getDecision: ({ project, params }) => project.decision(params.id),

@@ -1,4 +1,5 @@
 import { bucketOf } from '../../durable-objects/env.ts';
+import { withFigures } from '../../src/baselines/history.ts';
 import { gateFor } from '../../src/gates/index.ts';
 import { gateOf, pageResults, readReport } from '../../src/gates/reports.ts';
 import { demand } from '../../src/problem.ts';
@@ -20,5 +21,9 @@ export const reportRoutes = {
       !query.failed || (query.failed === 'true') !== passed;
     const { rows, cursor } = await pageResults(bucket, (await readReport(bucket, gate)).results, query, matches);
     return { results: rows.map(({ result }) => result), cursor };
+  },
+
+  async listBaselines({ project, params, query, env }) {
+    return withFigures(await project.baselines(query), bucketOf(env, params.project));
   },
 } satisfies Partial<Handlers>;

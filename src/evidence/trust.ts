@@ -30,17 +30,16 @@ export function distrustOf(trust: Trust, role: Role, key: string): string | unde
   return revocationOf(trust, 'key', key);
 }
 
-export function isRetired({ keys }: Trust, role: Role, publicKey: PublicKey, now: number): boolean {
-  const retired = keys.find((key) => key.role === role && key.public_key === publicKey)?.retired_at;
-  return retired !== undefined && hasPassed(retired, now);
+/** Why a key may sign nothing new in this role, if it may not. */
+export function whyCannotSign(trust: Trust, role: Role, publicKey: PublicKey, now: number): string | undefined {
+  const id = keyId(publicKey);
+  const retired = trust.keys.find((key) => key.role === role && key.public_key === publicKey)?.retired_at;
+  return distrustOf(trust, role, id) ?? (retired && hasPassed(retired, now) ? `${id} is retired` : undefined);
 }
 
 /** The roles in which nobody can sign: each of their keys is revoked or retired, or they have none. */
 export function keylessRoles(trust: Trust, now: number): Role[] {
-  const usable = trust.keys.filter(
-    ({ role, public_key }) =>
-      !isRetired(trust, role, public_key, now) && !revocationOf(trust, 'key', keyId(public_key)),
-  );
+  const usable = trust.keys.filter(({ role, public_key }) => !whyCannotSign(trust, role, public_key, now));
   return Role.options.filter((role) => !usable.some((key) => key.role === role));
 }
 

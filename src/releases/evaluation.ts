@@ -33,7 +33,7 @@ export interface Sampling extends EvaluationProgress {
   purpose: 'capture' | 'renewal';
 }
 
-export type Evaluation = Release | Sampling;
+export type StoredEvaluation = Release | Sampling;
 
 /** IDs that start with this are kept for samplings. */
 export const SAMPLING_PREFIX = 'baseline:';

@@ -14,7 +14,7 @@ import { open, openTrust, readEnvelope, type Signed } from '../evidence/signed.t
 import type { Evaluator } from '../gates/evaluation.ts';
 import { demand, isProblem } from '../problem.ts';
 import { before, entriesOf, foldHistory, type History, type PastEvaluation } from '../releases/history.ts';
-import { type LoadedSuite, loadSuite, type SuiteGate } from '../releases/suite.ts';
+import { type LoadedSuite, loadSuite } from '../releases/suite.ts';
 import type { Workspace } from '../workflow/workspace.ts';
 import { type Scope, scopeOf } from './scope.ts';
 
@@ -49,10 +49,8 @@ export interface LoadedInput {
   trust: Trust;
   suite: LoadedSuite;
   scope: Scope;
-  /** Those to judge: the scope's, or none after a fault. */
-  gates: SuiteGate[];
   receipts: Receipt[];
-  /** Why none of it counts. */
+  /** Why none of it counts. No gate is judged then. */
   fault?: Objection;
 }
 
@@ -68,7 +66,7 @@ export async function loadInput(input: ReplayInput, { objects, root }: Replayer)
   const envelope = await readEnvelope(objects, published.object);
   const suite = loadSuite({ envelope, object: published.object, key: '' });
   const evaluation = { ...began, evaluated };
-  const scope = scopeOf(evaluation, history, suite, trust.body);
+  const scope = scopeOf({ evaluation, history, suite, trust: trust.body });
   const loaded = { entries, history, evaluation, trust: trust.body, suite, scope, receipts: [receiptOf(TRUST, trust)] };
   try {
     loaded.receipts.push(receiptOf(SUITE, open(SUITE, envelope, trust.body)));
@@ -76,9 +74,9 @@ export async function loadInput(input: ReplayInput, { objects, root }: Replayer)
     demand(revision === published.revision, `the suite has revision ${revision}, not the log's`);
     checkBinding(entries, began);
     demand(scope.gates.length > 0, `the suite has no gate ${began.gate}`);
-    return { ...loaded, gates: scope.gates };
+    return loaded;
   } catch (error) {
-    return { ...loaded, gates: [], fault: { ...faultOf(error), remedy: 'retry' } };
+    return { ...loaded, scope: { ...scope, gates: [] }, fault: { ...faultOf(error), remedy: 'retry' } };
   }
 }
 

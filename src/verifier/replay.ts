@@ -16,7 +16,7 @@ export async function replay(input: ReplayInput, replayer: Replayer): Promise<De
   const { workspace } = replayer;
   const loaded = await loadInput(input, replayer);
   const judged: JudgedGate[] = [];
-  for (const gate of loaded.gates) {
+  for (const gate of loaded.scope.gates) {
     const { name } = gate.settings;
     const own = { ...replayer, workspace: within(workspace, name) };
     judged.push(await workspace.step(`judge-${name}`, () => judgeGate(loaded, gate, own)));
@@ -27,14 +27,13 @@ export async function replay(input: ReplayInput, replayer: Replayer): Promise<De
 /** The decision on an evaluation whose replay keeps failing, once its deadline has passed. It is always a no. */
 export async function abandon(input: ReplayInput, replayer: Replayer, reason: string): Promise<Decision | undefined> {
   const loaded = await loadInput(input, replayer);
-  const { at } = loaded.evaluation;
-  if (!loaded.gates.every(({ settings }) => hasPassed(later(at, settings.limits.deadline), replayer.now)))
-    return undefined;
+  const deadlines = loaded.scope.gates.map(({ settings }) => later(loaded.evaluation.at, settings.limits.deadline));
+  if (!deadlines.every((deadline) => hasPassed(deadline, replayer.now))) return undefined;
   return decisionOf(input, { ...loaded, fault: { state: 'error', code: 'unverified', reason } }, [], replayer);
 }
 
 function decisionOf(input: ReplayInput, loaded: LoadedInput, judged: JudgedGate[], replayer: Replayer): Decision {
-  const { trust, suite, evaluation, scope, gates } = loaded;
+  const { trust, suite, evaluation, scope } = loaded;
   const { release, purpose, candidate } = evaluation;
   const { now, local, rules } = replayer;
   const since = earliest(timeOf(now), ...judged.map((gate) => gate.since));
@@ -48,7 +47,7 @@ function decisionOf(input: ReplayInput, loaded: LoadedInput, judged: JudgedGate[
   // The digest's history is looked at last, as the evaluation's own faults say more.
   const fromHistory = found.length === 0 && rules > 1 ? scope.objectionsFromHistory(now) : [];
   const objections = gravestFirst([...found, ...scope.revocations, ...fromHistory]);
-  const settings = gates.map((gate) => gate.settings);
+  const settings = scope.gates.map((gate) => gate.settings);
   return {
     ...{ project: input.project, release, purpose, candidate, rules },
     state: stateOf(objections),

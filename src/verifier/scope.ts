@@ -1,10 +1,10 @@
 import type { Objection } from '../../schemas/objection.ts';
-import type { Trust } from '../../schemas/trust.ts';
 import { revocationOfRelease } from '../evidence/trust.ts';
 import { revoked } from '../releases/decision.ts';
-import type { History, PastAttempt, PastEvaluation } from '../releases/history.ts';
+import type { PastAttempt } from '../releases/history.ts';
 import { objectionsTo } from '../releases/rule.ts';
-import type { LoadedSuite, SuiteGate } from '../releases/suite.ts';
+import type { SuiteGate } from '../releases/suite.ts';
+import type { LoadedInput } from './input.ts';
 
 /** All in which the replay of a release differs from that of a sampling of production. */
 export interface Scope {
@@ -19,28 +19,25 @@ export interface Scope {
   objectionsFromHistory(now: number): Objection[];
 }
 
-export function scopeOf(evaluation: PastEvaluation, history: History, suite: LoadedSuite, trust: Trust): Scope {
-  return (evaluation.purpose === 'release' ? releaseScope : samplingScope)(evaluation, history, suite, trust);
+type Loaded = Pick<LoadedInput, 'evaluation' | 'history' | 'suite' | 'trust'>;
+
+export function scopeOf(loaded: Loaded): Scope {
+  return loaded.evaluation.purpose === 'release' ? releaseScope(loaded) : samplingScope(loaded);
 }
 
 /** A release is held to every gate, whatever the log says was run, and to all that is known of its digest. */
-function releaseScope(
-  release: PastEvaluation,
-  history: History,
-  { body: suite, gates }: LoadedSuite,
-  trust: Trust,
-): Scope {
+function releaseScope({ evaluation, history, suite: { body: suite, gates }, trust }: Loaded): Scope {
   return {
     gates,
     attempts: history.attempts,
     restsOnComparisons: true,
-    revocations: revoked([revocationOfRelease(trust, release.release, history.digest)], 'new_candidate'),
-    objectionsFromHistory: (now) => objectionsTo(release, { history, suite, gates, trust, now }),
+    revocations: revoked([revocationOfRelease(trust, evaluation.release, history.digest)], 'new_candidate'),
+    objectionsFromHistory: (now) => objectionsTo(evaluation, { history, suite, gates, trust, now }),
   };
 }
 
 /** A sampling says what production answers at one gate, even where that is a revoked or failed release. */
-function samplingScope({ release: id, gate, purpose }: PastEvaluation, history: History, suite: LoadedSuite): Scope {
+function samplingScope({ evaluation: { release: id, gate, purpose }, history, suite }: Loaded): Scope {
   return {
     gates: suite.gates.filter(({ settings }) => settings.name === gate),
     attempts: history.evaluations.flatMap(({ release, attempts }) => (release === id ? attempts : [])),

@@ -17,10 +17,7 @@ export function answerFlagger(
   if (answer.state !== 'approved') return answer;
   const refusal = refusalOfSpec(ledger, hook);
   if (!refusal) return answer;
-
-  const message = `${release} was reported as shipped, but ${refusal.message}`;
-  if (shipped && ledger.log.latest('alert')?.message !== message)
-    ledger.log.append({ type: 'alert', release, message }, now);
+  if (shipped) ledger.alertOnce(release, `${release} was reported as shipped, but ${refusal.message}`, now);
   throw refusal;
 }
 

@@ -3,7 +3,7 @@ import type { Decision } from '../../../schemas/decision.ts';
 import type { PublicKey } from '../../evidence/keys.ts';
 import { openTrust, parseEnvelope } from '../../evidence/signed.ts';
 import { checkSuccessor } from '../../evidence/trust.ts';
-import { demand, validate } from '../../problem.ts';
+import { demand, Problem, validate } from '../../problem.ts';
 import { revocationsBehind, storedOf } from '../../releases/decision.ts';
 import { CLOCK_SKEW_MS, expiryOf, hasPassed } from '../../time.ts';
 import type { Audited } from '../../verifier/audit.ts';
@@ -76,7 +76,7 @@ async function checkUnrevoked({ decision, trust }: Audited, path: string, root: 
   const newer = openTrust(parseEnvelope(await readInput(path), path), root, trust.project);
   if (newer.object !== decision.body.dossier.trust) checkSuccessor(trust, newer.body);
   const refusal = revocationsBehind(storedOf(decision), newer.body)[0] ?? expiryOf(path, newer.body.not_after, at);
-  demand(!refusal, refusal ?? '');
+  if (refusal) throw new Problem('invalid', refusal);
 }
 
 function cautionsOn(flags: VerifyFlags): string[] {
