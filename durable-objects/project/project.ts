@@ -8,6 +8,7 @@ import type { Production } from '../../schemas/production.ts';
 import type { DecisionSummary, GateAnswer, ReleaseStatus } from '../../schemas/release.ts';
 import type { Scope, Token } from '../../schemas/trust.ts';
 import type { Check, CheckIn, PrunePage, PruneRequest } from '../../schemas/upkeep.ts';
+import type { FlaggerHook, Source } from '../../schemas/webhooks.ts';
 import type { Outline } from '../../src/baselines/history.ts';
 import { type Issued, LOG_HEAD } from '../../src/evidence/formats.ts';
 import { openTrust, type Signed, sign } from '../../src/evidence/signed.ts';
@@ -17,6 +18,7 @@ import { checkDates } from '../../src/releases/admission.ts';
 import type { StoredEvaluation } from '../../src/releases/evaluation.ts';
 import { summaryOf } from '../../src/report/answer.ts';
 import { expiryOf, timeOf } from '../../src/time.ts';
+import type { WebhookRequest } from '../../src/webhooks/signatures.ts';
 import { Signal } from '../../src/workflow/signal.ts';
 import { Alarm } from '../alarm.ts';
 import { bucketOf, type Env, evaluatorKeyOf } from '../env.ts';
@@ -33,7 +35,8 @@ import { pushIntake } from './pushes.ts';
 import type { FinishedAttempt } from './runs.ts';
 import { type Services, servicesFor } from './services.ts';
 import { admit, commitTrust, DECISIONS, EXCEPTIONS, type Intake, SUITES } from './statements.ts';
-import { Webhooks } from './webhooks/index.ts';
+import { answerFlagger } from './webhooks/flagger.ts';
+import type { Received } from './webhooks/inbox.ts';
 
 type Published = PartOf<'putSuite', 'response'>;
 
@@ -175,8 +178,26 @@ export class Project extends DurableObject<Env> {
     return this.#after(Baselines.of(this.#services, gate).capture(candidate, Date.now()));
   }
 
-  get webhooks(): Webhooks {
-    return new Webhooks(this.#services, () => this.#changed());
+  webhookSource(name: string): Source {
+    return this.#services.inbox.source(name);
+  }
+
+  receiveWebhook(source: string, arrival: WebhookRequest, signedId: string | undefined): Received {
+    this.#changed();
+    return this.#services.inbox.receive(source, arrival, signedId, Date.now());
+  }
+
+  noteUnsignedWebhook(source: string, message: string): void {
+    this.#services.inbox.noteUnsigned(source, message, Date.now());
+  }
+
+  listWebhooks(limit: number): PartOf<'listWebhooks', 'response'> {
+    const { inbox, notifier } = this.#services;
+    return { deliveries: inbox.deliveries.recent(limit), notifications: notifier.recent(limit) };
+  }
+
+  flagger(hook: FlaggerHook, shipped = false): GateAnswer {
+    return answerFlagger(this.#services, hook, Date.now(), shipped);
   }
 
   async addSighting(envelope: Envelope): Promise<Digest> {

@@ -14,10 +14,10 @@ import { gateResponse } from './releases.ts';
 export const pipelineRoutes = {
   openApi: async () => openApiDocument(),
 
-  async receiveWebhook({ project: { webhooks }, params, context, env }) {
+  async receiveWebhook({ project, params, context, env }) {
     const { raw } = context.req;
     const request = { headers: Object.fromEntries(raw.headers), bytes: await boundedBody(raw, MAX_WEBHOOK_BYTES) };
-    const source = await webhooks.source(params.source).catch((error) => {
+    const source = await project.webhookSource(params.source).catch((error) => {
       // An unknown project gets the same answer as an unknown source, so that its name alone reveals nothing.
       demand(!isRefusal(error, 'not_found'), 'there is no such webhook source', 'unauthenticated');
       throw error;
@@ -26,11 +26,11 @@ export const pipelineRoutes = {
     try {
       signedId = authenticate(source, secretOf(env, source.secret), request);
     } catch (error) {
-      if (isProblem(error)) await webhooks.noteUnsigned(source.name, messageOf(error));
+      if (isProblem(error)) await project.noteUnsignedWebhook(source.name, messageOf(error));
       throw error;
     }
 
-    const { deliveries, problem } = await webhooks.receive(source.name, request, signedId);
+    const { deliveries, problem } = await project.receiveWebhook(source.name, request, signedId);
     for (const { number, fate, release } of deliveries) {
       emit('delivery', { request: context.get('requestId'), ...params, delivery: number, fate, release });
     }
@@ -39,17 +39,17 @@ export const pipelineRoutes = {
     const refused = deliveries.find(({ fate }) => fate === 'refused');
     return problemResponse(problem, refused?.message ?? '', { deliveries });
   },
-  listWebhooks: ({ project, query }) => project.webhooks.recent(query.limit),
+  listWebhooks: ({ project, query }) => project.listWebhooks(query.limit),
 
   async flaggerGate({ project, body }) {
     await project.authorise(tokenIn(body), ['gate']);
-    return gateResponse(await project.webhooks.flagger(body));
+    return gateResponse(await project.flagger(body));
   },
   async flaggerPromotion({ project, body }) {
     await project.authorise(tokenIn(body), ['promote']);
     // Flagger calls its post-rollout hooks after a rollback too.
     demand(body.phase === 'Succeeded', `the canary's phase is ${body.phase}, so nothing has shipped`, 'conflict');
-    await project.webhooks.flagger(body, true);
+    await project.flagger(body, true);
     return project.promote(body.metadata.release, body.metadata.digest);
   },
 
