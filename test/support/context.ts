@@ -42,7 +42,7 @@ export function memoryContext({ objects, answer, algorithm = 2, ...rest }) {
     startedAt: '2027-01-01T00:00:00.000Z',
     pushes: [],
     comparisons: [],
-    askedBefore: [],
+    inherited: [],
     keep: async (bytes) => objects.put(bytes),
     objects,
     ask,
