@@ -31,7 +31,7 @@ interface ObservedChunk<Answer> {
   calls: Observed<Answer>[];
 }
 
-export interface AnswerSources {
+interface AnswerSources {
   algorithm: number;
   objects: Objects;
   workspace: Workspace;

@@ -3,7 +3,7 @@ import { BadReply, onlyFiltered } from './failures.ts';
 import { interpret, observationOf, type Send } from './observations.ts';
 import { PROBE_KEY, type Protocol } from './round.ts';
 
-export interface Exchange<Answer> {
+interface Exchange<Answer> {
   observation: Observation;
   read: Answer | BadReply;
 }

@@ -2,7 +2,9 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { Assertion } from '../../schemas/gates/golden-prompts.ts';
-import { unpack } from '../../src/calls/observations.ts';
+import { BadReply } from '../../src/calls/failures.ts';
+import { observationOf, unpack } from '../../src/calls/observations.ts';
+import { RequestPool } from '../../src/calls/request-pool.ts';
 import { compileAssertion, isBrokenByStart } from '../../src/gates/golden/assertions.ts';
 import { trigrams } from '../../src/gates/golden/vectors.ts';
 import { readPartial } from '../../src/protocols/chat/partial.ts';
@@ -101,6 +103,18 @@ describe('a partial reply', () => {
     const tried = await connect({ ...round, endpoint }, { ENDPOINT_MOCK: { fetch }, ENDPOINT_KEY: KEY })('{}');
     expect([tried.result, mayStand(tried)]).toEqual(['connection', true]);
     expect(unpack(tried.partial).body).toMatch(/"\[secret\] 語$/);
+  });
+
+  test('is kept for every try, and ends the tries before an observation grows too long', async () => {
+    const partial = { ...whole(0), body: 'x'.repeat(2 ** 20) };
+    const send = async () => ({ at: 0, ms: 0, result: 'connection', failure: new BadReply('connection'), partial });
+    const pool = new RequestPool(0);
+    const request = { assignment: { maxTries: 7 }, send, tries: [], notBefore: 0, settle: () => pool.stop() };
+    pool.limit({ slots: 1 });
+    pool.add([request]);
+    await pool.run(1);
+    const { earlier_tries, ...last } = observationOf(['key'], request.tries);
+    expect([...earlier_tries, last].map((tried) => tried.partial === partial)).toEqual([true, true, true]);
   });
 });
 

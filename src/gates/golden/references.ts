@@ -15,7 +15,7 @@ import type { GoldenRun } from './run.ts';
 import { batchOf, countsOf, storedSamples, takeSamples, takeTrial } from './sampling.ts';
 
 /** What the candidate can be held against, and why anything else is missing. */
-export interface References {
+interface References {
   references: Reference[];
   faults: Finding[];
 }

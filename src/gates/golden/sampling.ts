@@ -18,7 +18,7 @@ import { startOf } from './vectors.ts';
 const TRIAL_PROMPTS = 5;
 
 /** Some samples of every prompt, from one model. */
-export interface Batch extends ChatModel {
+interface Batch extends ChatModel {
   name: 'baseline' | LookName;
   /** The number of its first sample. Answers stand under their numbers. */
   first: number;

@@ -3,7 +3,7 @@ import { normalCdf } from '../../../stats/normal.ts';
 import type { PassCounts, SampleSizes } from './exact-test.ts';
 
 /** The mean over prompts of the reference's pass rate minus the candidate's, and what its error depends on. */
-export interface Estimate {
+interface Estimate {
   prompts: number;
   rates: PassCounts;
   drop: number;
