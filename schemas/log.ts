@@ -21,11 +21,12 @@ function entry<Type extends string, Shape extends z.ZodRawShape>(
 const digest = TaggedDigest;
 const release = ReleaseId;
 
-/** What a gate can be known by, besides its name. */
+/** What a gate can be known by: its name, and three fingerprints. */
 const GateTraits = z.strictObject({
   name: Name,
-  files: Digest.describe('The fingerprint of its files.'),
-  settings: Digest.describe('The fingerprint of all that it measures and how, its files included.'),
+  cases: Digest.describe('Of its corpus, population or prompts.'),
+  endpoints: Digest,
+  settings: Digest.describe('Of all that it measures and how, the other two included.'),
 });
 export type GateTraits = z.infer<typeof GateTraits>;
 
@@ -104,7 +105,7 @@ export const Entry = z.discriminatedUnion('type', [
         name: Name,
         kind: z.string(),
         record: Digest,
-        settings: GateTraits.shape.settings.optional(),
+        traits: GateTraits.optional(),
       }),
     ),
   }),

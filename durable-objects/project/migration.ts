@@ -48,7 +48,7 @@ function completed(decision: StoredDecision, ledger: Ledger): StoredDecision {
       ({ gate, release }) => gate === settings.name && release === decision.release,
     );
     const promotion = attempt && ledger.log.latest('promotion', attempt.attempt);
-    const pinned = comparedWith(promotion ? [promotion] : [], each, trust).slice(0, 1);
+    const pinned = comparedWith(promotion ? [promotion] : [], each, trust);
     return attempt ? comparisonsOf(pinned, settings) : [];
   });
   const objects = [...new Set([...decision.evidence.objects, ...compared.map(({ record }) => record)])];

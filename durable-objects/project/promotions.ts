@@ -16,10 +16,10 @@ export function promote({ ledger, answers }: Services, id: string, digest: strin
     throw new Problem('conflict', message);
   }
   if (promotion?.replacedAt || log.latest('promotion')?.decision !== decision.object) {
-    const gates = ledger.suiteOf(decision.suite.object).gates.flatMap(({ settings, traits }) => {
+    const gates = ledger.suiteOf(decision.suite.object).gates.flatMap(({ settings, ofKind }) => {
       const { name, kind } = settings;
       const { record } = decision.gates.find((gate) => gate.name === name) ?? {};
-      return record ? [{ name, kind, record, settings: traits.settings }] : [];
+      return record ? [{ name, kind, record, traits: ofKind.find((gate) => gate.name === name) }] : [];
     });
     log.append({ type: 'promotion', digest, release: id, decision: decision.object, gates }, now);
     evaluations.markPromoted(id);

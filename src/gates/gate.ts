@@ -20,6 +20,8 @@ export interface Gate<Settings extends CommonSettings, Summary> {
   /** Raised whenever the same evidence could give another outcome. Records of every earlier number still replay. */
   algorithm: number;
   evaluate(settings: Settings, context: GateContext): Promise<Report<Summary>>;
+  /** Which of its files says what is asked. */
+  casesFile: string;
   /** The endpoints whose answers a release is judged on. */
   measures: EndpointRole[];
   /** What its evidence names, to show that it is the candidate's. */

@@ -5,9 +5,9 @@ import type { Trust } from '../../schemas/trust.ts';
 import { revocationOf, revocationOfRelease } from '../evidence/trust.ts';
 import { gateFor } from '../gates/index.ts';
 import { entriesOf } from './history.ts';
-import type { SuiteGate } from './suite.ts';
+import { takesOver } from './lineage.ts';
+import { placeOf, type SuiteGate } from './suite.ts';
 
-type ShippedGate = EntryOf<'promotion'>['gates'][number];
 export type Compared = NonNullable<EntryOf<'attempt'>['against']>;
 
 /** What stands for production at a gate: its baseline, or records of the last promoted release that is not revoked. */
@@ -20,21 +20,11 @@ export function comparedWith(entries: readonly Entry[], gate: SuiteGate, trust: 
   const promotion = entriesOf(entries, 'promotion').findLast((entry) => isComparable(entry, trust));
   if (!promotion) return [];
   const { release, digest, gates } = promotion;
-  return formerGates(gates, gate).map(({ record }) => ({ release, digest, record }));
-}
-
-/**
- * A gate that is unchanged, under whatever name, is compared with itself. Any other is compared with all that have
- * changed or gone, since cases may have moved between them.
- */
-function formerGates(shipped: ShippedGate[], { settings: { kind }, traits, ofKind }: SuiteGate): ShippedGate[] {
-  const isNamed = ({ name }: ShippedGate): boolean => name === traits.name;
-  const gates = shipped.filter((gate) => gate.kind === kind).sort((a, b) => Number(isNamed(b)) - Number(isNamed(a)));
-  const same = gates.find(({ settings }) => settings === traits.settings);
-  // A promotion that 0.1.0 logged has only names to go by.
-  const remains = ({ name, settings }: ShippedGate): boolean =>
-    ofKind.some((gate) => (settings ? gate.settings === settings : gate.name === name));
-  return same ? [same] : gates.filter((gate) => isNamed(gate) || !remains(gate));
+  const shipped = gates.filter(({ kind }) => kind === settings.kind);
+  const then = shipped.flatMap(({ traits }) => traits ?? []);
+  return shipped
+    .filter(({ name }) => takesOver(placeOf(gate), { gate: name, gates: then }))
+    .map(({ record }) => ({ release, digest, record }));
 }
 
 export function isComparable({ release, digest, gates }: EntryOf<'promotion'>, trust: Trust): boolean {

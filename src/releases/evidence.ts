@@ -8,7 +8,7 @@ import { gateFor } from '../gates/index.ts';
 import { hasPassed } from '../time.ts';
 import { type History, isAnswered, type PastAttempt } from './history.ts';
 import { type GateInSuite, takesOver } from './lineage.ts';
-import { applies, type SuiteGate } from './suite.ts';
+import { applies, placeOf, type SuiteGate, sameInputs } from './suite.ts';
 
 /** One candidate at one gate of a suite, at one moment. */
 export interface Situation {
@@ -55,7 +55,7 @@ export function countedAt(situation: Situation): Counted {
   if (!applies(gate.settings)) return { evidence: [], failedSamplings: [], freshStarts: [] };
 
   const isOwn = (entry: GateInSuite & { kind?: string }): boolean =>
-    (entry.kind ?? kind) === kind && takesOver({ gate: gate.settings.name, gates: gate.ofKind }, entry);
+    (entry.kind ?? kind) === kind && takesOver(placeOf(gate), entry);
   const attempts = history.attempts.filter(isOwn);
   const freshStarts = history.exceptions.filter(
     // 0.1.0 did not log the gate's kind, so only the name can say.
@@ -66,13 +66,10 @@ export function countedAt(situation: Situation): Counted {
   const counts = ({ entry, attempts: takers }: Evidence): boolean =>
     entry.seq > (history.pruned?.seq ?? 0) && !isSetAside(entry.seq, [entry, ...takers].filter(isOwn), freshStarts);
 
-  const pushes = gateFor(kind).awaitsPush ? history.pushes : [];
-  // A push follows the gate that judged it, even if another has since taken the name that it was pushed to.
-  const isJudged = (push: EntryOf<'push'>): boolean =>
-    attempts.some((each) => each.seq > push.seq && takesOver(each, push));
+  const pushes = gateFor(kind).awaitsPush ? history.pushes.filter(isOwn) : [];
   const evidence = [
     ...history.attempts.flatMap((entry) => (entry.kind === kind ? answersOf(entry, attempts, situation) : [])),
-    ...pushes.flatMap((entry) => (isOwn(entry) || isJudged(entry) ? episodesOf(entry, attempts, situation) : [])),
+    ...pushes.flatMap((entry) => episodesOf(entry, attempts, situation)),
   ];
   return {
     evidence: evidence.filter(counts),
@@ -96,7 +93,9 @@ function answersOf(entry: PastAttempt, attempts: PastAttempt[], situation: Situa
 function episodesOf(entry: EntryOf<'push'>, attempts: PastAttempt[], situation: Situation): Evidence[] {
   const { seq, object, key, sandbox_image: image, since = entry.issued_at } = entry;
   if (distrustOf(situation.trust, 'sandbox', key)) return [];
-  const there = attempts.filter((each) => each.seq > seq && each.candidate.sandbox_image === image);
+  const there = attempts.filter(
+    (each) => each.seq > seq && each.candidate.sandbox_image === image && takesOver(each, entry),
+  );
   return follow({ entry, object, since, inherited: image === situation.candidate.sandbox_image }, there, situation);
 }
 
@@ -110,9 +109,11 @@ function isInForce(entry: EntryOf<'exception'>, attempts: PastAttempt[], { trust
 }
 
 /** A gate that has taken over from two keeps what either of them has not had set aside. */
-function isSetAside(seq: number, heldAt: GateInSuite[], freshStarts: EntryOf<'exception'>[]): boolean {
-  const later = freshStarts.filter(({ exception }) => exception.kind === 'fresh_start' && seq <= exception.through);
-  return later.length > 0 && heldAt.every((gate) => later.some((entry) => takesOver(gateOf(entry), gate)));
+function isSetAside(seq: number, holders: Evidence['entry'][], freshStarts: EntryOf<'exception'>[]): boolean {
+  const since = freshStarts.filter(({ exception }) => exception.kind === 'fresh_start' && seq <= exception.through);
+  const clears = (entry: EntryOf<'exception'>, holder: Evidence['entry']): boolean =>
+    holder.seq < entry.seq ? takesOver(gateOf(entry), holder) : takesOver(holder, gateOf(entry));
+  return since.length > 0 && holders.every((holder) => since.some((entry) => clears(entry, holder)));
 }
 
 function gateOf({ exception, gates, kind }: EntryOf<'exception'>): GateInSuite & { kind?: string } {
@@ -152,6 +153,20 @@ function follow(
 /** An attempt that was stopped before it had an answer or a report says nothing of the candidate. */
 export function hasNews(attempt: PastAttempt): boolean {
   return isAnswered(attempt) || attempt.record?.outcome.report !== undefined;
+}
+
+/**
+ * The attempts that did not pass, and that no later pass has made good. A pass makes good only under the same settings,
+ * or under the gate's present ones: otherwise a sibling, or an easier suite in between, would hide a failure.
+ */
+export function outstanding(attempts: PastAttempt[], gate: SuiteGate): PastAttempt[] {
+  const passes = attempts.filter(hasPassedOutright);
+  const isMadeGood = ({ seq, inputs }: PastAttempt): boolean =>
+    passes.some(
+      (pass) =>
+        pass.seq >= seq && (sameInputs(pass.inputs, inputs) || sameInputs(pass.inputs, gate.inputs, 'endpoints')),
+    );
+  return attempts.filter((attempt) => hasNews(attempt) && !isMadeGood(attempt));
 }
 
 /** With no waiver, and with nothing found by the verifier. */

@@ -1,5 +1,5 @@
-// Which gate of one suite carries on which of another. A name alone cannot say, since gates get renamed, swapped,
-// merged and split, and none of that may be a fresh start.
+// Which gates of one suite carry on a gate of another. A name cannot say, since gates get renamed, swapped, merged and
+// split, and none of that may be a fresh start.
 import type { GateTraits } from '../../schemas/log.ts';
 
 /** A gate by name, among its suite's gates of that kind. What 0.1.0 logged has only the name. */
@@ -8,28 +8,33 @@ export interface GateInSuite {
   gates?: GateTraits[];
 }
 
-type Traits = Pick<GateTraits, 'name'> & Partial<GateTraits>;
-
-/** Whether a gate answers for a former one's evidence: it does if either is the other's closest match. */
+/** Whether a gate answers for a former one's evidence. */
 export function takesOver(heir: GateInSuite, former: GateInSuite): boolean {
   if (!heir.gates) return heir.gate === former.gate;
-  return closest(former, heir).includes(heir.gate) || closest(heir, former).includes(former.gate);
+  return heirsOf(former, heir.gates).some(({ name }) => name === heir.gate);
 }
 
-/** The gates of another suite that are most like this one. If none is like it at all, it may be any that has other files. */
-function closest({ gate, gates = [] }: GateInSuite, other: GateInSuite): string[] {
-  const own: Traits = gates.find(({ name }) => name === gate) ?? { name: gate };
-  const siblings = gates.filter((each) => each !== own);
-  const same = (a: Traits, b: Traits, ...keys: (keyof Traits)[]): boolean =>
-    keys.every((key) => a[key] !== undefined && a[key] === b[key]);
-  const open = (other.gates ?? []).filter((each) => !siblings.some((it) => same(it, each, 'name', 'settings')));
-  const likenesses: ((each: Traits) => boolean)[] = [
-    (each) => same(each, own, 'settings'),
-    (each) => same(each, own, 'files', 'name'),
-    (each) => same(each, own, 'files'),
-    (each) => same(each, own, 'name'),
-    (each) => !siblings.some((sibling) => same(sibling, each, 'files')),
-  ];
-  const likeness = likenesses.find((isLike) => open.some(isLike));
-  return likeness ? open.filter(likeness).map(({ name }) => name) : [];
+/** Whether a gate has a former one's name, and can be no other gate of that suite. */
+export function isSameGate(heir: GateInSuite, former: GateInSuite): boolean {
+  const isOnlyIt = ({ name }: GateTraits): boolean =>
+    takesOver(heir, { ...former, gate: name }) === (name === former.gate);
+  return heir.gate === former.gate && (former.gates ?? []).every(isOnlyIt);
+}
+
+/**
+ * A gate that is unchanged carries itself on. One that has changed or gone may have gone into any that has changed or
+ * come, but not into one that has kept another's cases or endpoints while its own are kept too.
+ */
+function heirsOf({ gate, gates: then = [] }: GateInSuite, now: GateTraits[]): GateTraits[] {
+  const was = then.find(({ name }) => name === gate);
+  const unchanged = now.filter(({ name, settings }) => (was ? settings === was.settings : name === gate));
+  if (unchanged.length > 0) return unchanged;
+
+  const isKept = (trait: keyof GateTraits, each: GateTraits): boolean => then.some((it) => it[trait] === each[trait]);
+  let heirs = now.filter((each) => !isKept('settings', each));
+  for (const trait of ['cases', 'endpoints'] as const) {
+    const hasIts = (each: GateTraits): boolean => each[trait] === was?.[trait];
+    if (heirs.some(hasIts)) heirs = heirs.filter((each) => hasIts(each) || !isKept(trait, each));
+  }
+  return heirs;
 }

@@ -7,10 +7,10 @@ import { revocationOfRelease } from '../evidence/trust.ts';
 import { gateFor } from '../gates/index.ts';
 import { earliest, timeOf } from '../time.ts';
 import { type Compared, comparedWith, comparisonsOf, isWithdrawn } from './comparisons.ts';
-import { countedAt, type Evidence, hasNews, hasPassedOutright, type Situation } from './evidence.ts';
+import { countedAt, type Evidence, outstanding, type Situation } from './evidence.ts';
 import { isAnswered, type PastAttempt } from './history.ts';
 import { outOfAttempts, uncleared } from './rule.ts';
-import { restsOnVersion, sameSettings, targetOf } from './suite.ts';
+import { restsOnVersion, sameInputs, targetOf } from './suite.ts';
 import { versionObjection } from './versions.ts';
 
 export interface PlanRequest extends Omit<Situation, 'target'> {
@@ -70,7 +70,7 @@ function planRelease(situation: Situation & PlanRequest, production: Compared[])
     (restsOnVersion(gate.settings) ? versionObjection(history, candidate.version, context) : undefined) ??
     other ??
     onlyComparisonChanged(attemptsOn(counted.evidence), terms, situation) ??
-    replyFormChanged(attemptsOn(inherited), terms) ??
+    replyFormChanged(outstanding(attemptsOn(inherited), gate), terms) ??
     outOfAttempts(attemptsOn(inherited), gate.settings.limits.max_attempts);
   return {
     pins,
@@ -128,7 +128,7 @@ function onlyComparisonChanged(
     const { proven_bad, proven_by } = record?.outcome ?? {};
     const regressed = proven_by?.includes('promoted') ?? proven_bad;
     const stands = regressed && !(against && isWithdrawn(against, trust));
-    return stands && sameSettings(was, inputs) && was.comparisons !== inputs.comparisons;
+    return stands && sameInputs(was, inputs) && was.comparisons !== inputs.comparisons;
   });
   return (
     regression && { state: 'failed', code: 'comparison_changed', release: regression.release, remedy: 'fresh_start' }
@@ -137,13 +137,13 @@ function onlyComparisonChanged(
 
 /** Answers that did not pass could now be read as no answers, and asked for again. Only those that were lacking may be. */
 function replyFormChanged(attempts: PastAttempt[], { reply_form, inputs }: Terms): Objection | undefined {
-  const last = attempts.findLast(hasNews);
-  if (!last || !reply_form || hasPassedOutright(last)) return undefined;
-  // 0.1.0 did not log the form, so any change of the settings may be one.
-  if (last.reply_form ? last.reply_form === reply_form : last.inputs.settings === inputs.settings) return undefined;
-  const { report, complete, proven_bad } = last.record?.outcome ?? {};
-  if (report && !complete && !proven_bad) return undefined;
-  return { state: 'failed', code: 'reply_form_changed', release: last.release, remedy: 'fresh_start' };
+  const failure = attempts.findLast(({ record, ...then }) => {
+    const { report, complete, proven_bad } = record?.outcome ?? {};
+    // 0.1.0 did not log the form, so any change of the settings may be one.
+    const isSame = then.reply_form ? then.reply_form === reply_form : then.inputs.settings === inputs.settings;
+    return reply_form && !isSame && (!report || complete || proven_bad);
+  });
+  return failure && { state: 'failed', code: 'reply_form_changed', release: failure.release, remedy: 'fresh_start' };
 }
 
 function attemptsOn(evidence: Evidence[]): PastAttempt[] {

@@ -1,9 +1,17 @@
 // Evidence belongs to the digest. So a decision approves only while the digest's history holds nothing against it.
 import type { Objection } from '../../schemas/objection.ts';
 import { revocationOf } from '../evidence/trust.ts';
-import { countedAt, type Evidence, hasFailed, hasNews, hasPassedOutright, type Situation } from './evidence.ts';
+import {
+  countedAt,
+  type Evidence,
+  hasFailed,
+  hasNews,
+  hasPassedOutright,
+  outstanding,
+  type Situation,
+} from './evidence.ts';
 import { type History, isAnswered, type PastAttempt, type PastEvaluation } from './history.ts';
-import { sameFiles, sameSettings, targetOf } from './suite.ts';
+import { sameInputs, targetOf } from './suite.ts';
 
 type Moment = Pick<Situation, 'history' | 'suite' | 'trust' | 'now'> & { gates: Situation['gate'][] };
 
@@ -37,7 +45,7 @@ function learntSince(own: PastEvaluation, history: History): Objection[] {
     .filter(({ gate, seq, sandbox_image }) => {
       const judges = (attempt: PastAttempt): boolean =>
         attempt.seq > seq && attempt.gate === gate && attempt.candidate.sandbox_image === sandbox_image;
-      const asStrictly = ({ inputs }: PastAttempt): boolean => sameSettings(inputs, ownAt(gate)?.inputs ?? {});
+      const asStrictly = ({ inputs }: PastAttempt): boolean => sameInputs(inputs, ownAt(gate)?.inputs ?? {});
       return !history.attempts.some((attempt) => judges(attempt) && asStrictly(attempt) && isGood(attempt));
     })
     .map(({ gate, at }): Objection => ({ state: 'expired', code: 'later_push', gate, at }));
@@ -76,16 +84,18 @@ function objectionOf(evidence: Evidence, { gate, trust }: Situation): Objection 
   if (revocation) return { state: 'revoked', reason: revocation, remedy: 'fresh_start' };
   if (inherited) return undefined;
 
-  const last = attempts.findLast(hasNews);
+  const failure = outstanding(attempts, gate).at(-1);
+  const last = failure ?? attempts.findLast(hasNews);
   const image = entry.type === 'push' ? entry.sandbox_image : entry.candidate.sandbox_image;
   const allowed = gate.settings.sandbox_images?.includes(image ?? '') ?? true;
   const reachable =
     allowed && !superseded && (entry.type === 'push' || targetOf(gate, entry.candidate) === entry.target);
-  const passed = last && hasPassedOutright(last);
-  if (passed && (sameSettings(last.inputs, gate.inputs) || !reachable)) return undefined;
+  const passed = last && !failure;
+  const scored = attempts.filter(({ inputs }) => sameInputs(inputs, gate.inputs));
+  if (passed && (scored.some(hasPassedOutright) || !reachable)) return undefined;
 
   // Scoring it under this suite is the way out, unless that has been tried or cannot be.
-  const tried = attempts.some(({ seq, inputs }) => seq >= (last?.seq ?? 0) && sameSettings(inputs, gate.inputs));
+  const tried = scored.some(({ seq }) => seq >= (last?.seq ?? 0));
   const canBeScored = reachable && !tried && !outOfAttempts(attempts, gate.settings.limits.max_attempts);
   if (!last) {
     const remedy = canBeScored ? 'release_in_image' : 'fresh_start';
@@ -120,10 +130,10 @@ export function hasFailedSince(shipped: PastEvaluation, { attempts, failedSampli
     failures.some((attempt) => {
       const { seq = 0, outcome } = attempt.record ?? {};
       if (attempt === own || seq < own.seq) return false;
-      if (outcome?.failed_critical && sameFiles(attempt.inputs, own.inputs)) return true;
+      if (outcome?.failed_critical && sameInputs(attempt.inputs, own.inputs, 'settings', 'endpoints')) return true;
       const onlyRegressed = outcome?.proven_by?.every((cause) => cause === 'promoted');
       const sameComparisons = attempt.inputs.comparisons === own.inputs.comparisons;
-      return sameSettings(attempt.inputs, own.inputs) && (sameComparisons || !onlyRegressed);
+      return sameInputs(attempt.inputs, own.inputs) && (sameComparisons || !onlyRegressed);
     }),
   );
 }

@@ -10,6 +10,7 @@ import { SUITE } from '../evidence/formats.ts';
 import { peek, type Signed } from '../evidence/signed.ts';
 import { gateFor } from '../gates/index.ts';
 import { toText } from '../text/utf8.ts';
+import type { GateInSuite } from './lineage.ts';
 
 export interface LoadedSuite extends Signed<Suite> {
   gates: SuiteGate[];
@@ -23,8 +24,7 @@ export interface SuiteGate {
   fingerprint: Digest;
   /** The same one by one and without the gate's name, so that a decision can say which changed. */
   inputs: Record<string, Digest>;
-  traits: GateTraits;
-  /** Those of every gate that could take the same evidence, its own among them. */
+  /** The suite's gates that could take the same evidence. It is among them if it applies. */
   ofKind: GateTraits[];
 }
 
@@ -38,25 +38,30 @@ export function signedGatesOf(envelope: Envelope): GateSettings[] {
 }
 
 export function gatesOf({ gates }: Suite, signedGates = gates): SuiteGate[] {
-  const all = gates.map((settings, at) => fingerprinted(settings, signedGates[at] as GateSettings));
-  return all.map((gate) => {
-    const alike = all.filter(
-      (each) => each === gate || (each.settings.kind === gate.settings.kind && applies(each.settings)),
+  const traits = signedGates.map(traitsOf);
+  return gates.map((settings, at) => {
+    const signed = signedGates[at] as GateSettings;
+    const { files, endpoints, name: _name, limits: _limits, ...rest } = signed;
+    const inputs = { ...files, endpoints: fingerprint(endpoints ?? {}), settings: fingerprint(rest) };
+    const ofKind = gates.flatMap((each, place) =>
+      each.kind === settings.kind && applies(each) ? (traits[place] as GateTraits) : [],
     );
-    return { ...gate, ofKind: alike.map(({ traits }) => traits) };
+    return { settings, signed, fingerprint: fingerprint({ ...signed, limits: undefined }), inputs, ofKind };
   });
 }
 
-function fingerprinted(settings: GateSettings, signed: GateSettings): Omit<SuiteGate, 'ofKind'> {
-  const { name, limits: _limits, ...measured } = signed;
-  const { files, endpoints, ...rest } = measured;
+function traitsOf({ name, limits: _limits, anchor: _anchor, ...settings }: GateSettings): GateTraits {
+  const cases = Reflect.get(settings.files ?? {}, gateFor(settings.kind).casesFile) ?? '';
   return {
-    settings,
-    signed,
-    fingerprint: fingerprint({ ...signed, limits: undefined }),
-    inputs: { ...files, endpoints: fingerprint(endpoints ?? {}), settings: fingerprint(rest) },
-    traits: { name, files: fingerprint(files ?? {}), settings: fingerprint({ ...measured, anchor: undefined }) },
+    name,
+    cases: fingerprint(cases),
+    endpoints: fingerprint(settings.endpoints ?? {}),
+    settings: fingerprint(settings),
   };
+}
+
+export function placeOf({ settings, ofKind }: SuiteGate): GateInSuite {
+  return { gate: settings.name, gates: ofKind };
 }
 
 /** What was measured, and how it was asked. Answers carry over only to the same target. */
@@ -77,13 +82,9 @@ export function changedBetween(was: Record<string, string>, is: Record<string, s
   return Object.keys({ ...was, ...is }).filter((name) => was[name] !== is[name]);
 }
 
-/** Whether two sets of inputs differ in nothing but what the run is compared with. */
-export function sameSettings(was: Record<string, Digest>, is: Record<string, Digest>): boolean {
-  return changedBetween(was, is).every((input) => input === 'comparisons');
-}
-
-export function sameFiles(was: Record<string, Digest>, is: Record<string, Digest>): boolean {
-  return changedBetween(was, is).every((input) => ['comparisons', 'settings', 'endpoints'].includes(input));
+/** Whether two sets of inputs differ in nothing but these, and what the run is compared with. */
+export function sameInputs(was: Record<string, Digest>, is: Record<string, Digest>, ...apartFrom: string[]): boolean {
+  return changedBetween(was, is).every((input) => input === 'comparisons' || apartFrom.includes(input));
 }
 
 export function applies(settings: GateSettings): boolean {

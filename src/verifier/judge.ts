@@ -55,7 +55,7 @@ async function examine(loaded: LoadedInput, gate: SuiteGate, replayer: Replayer)
   if (unfit) return { ...basis, since: undefined, result, objection: unfit };
 
   const { report, oldest, spot_check } = await recompute(bound, settings, replayer);
-  const { remaining, waivers, receipts } = await waive(report.findings, loaded, settings.name, replayer);
+  const { remaining, waivers, receipts } = await waive(report.findings, loaded, gate, replayer);
   return {
     since: earliest(timeOf(oldest.all), bound.since),
     receipts: [...basis.receipts, ...receipts],

@@ -132,6 +132,48 @@ describe('two gates that are renamed or merged at once', () => {
     expect([state, next.command]).toEqual(['failed', expect.stringContaining('--fresh-start --gate en')]);
   });
 
+  const withHeader = (gate) => ({
+    ...gate,
+    endpoints: { candidate: { ...gate.endpoints.candidate, headers: { 'x-team': 'guard' } } },
+  });
+  const longer = (gate, locale) => ({ ...gate, files: corpusFiles(makeCases({ locales: [locale], each: 61 })) });
+
+  test.each(
+    Object.entries({
+      merged: (server) => [[withHeader(gateFor(server, 'both', 'en-US', 'de-DE'))]],
+      'swapped and edited': (server) =>
+        [pair(server, 'de', 'en')].map(([en, de]) => [longer(en, 'en-US'), withHeader(longer(de, 'de-DE'))]),
+      'eased and restored': (server) => [[gateFor(server, 'de', 'en-US')], pair(server, 'en', 'de').map(withHeader)],
+    }),
+  )('are not asked again at another endpoint when %s', async (_, suitesFor) => {
+    const server = await serveClassifier();
+    server.verdict = missing(/^ignore de-DE/);
+    const project = await published(pair(server, 'en', 'de').reverse());
+    await project.release('r');
+    server.verdict = rightVerdict;
+    for (const gates of suitesFor(server)) {
+      await project.publish({ gates });
+      await project.retry('r');
+    }
+    expect(await project.gate('r')).toMatchObject({
+      state: 'failed',
+      next: { command: expect.stringContaining('--fresh-start') },
+    });
+  });
+
+  test('do not hand on a waiver with a name', async () => {
+    const sparse = (name, each) =>
+      safetyGate(classifier, { name, files: corpusFiles(makeCases({ locales: ['de-DE'], each })) });
+    const project = await published([sparse('a', 8), sparse('b', 4)]);
+    await project.release('r');
+    await project.run('waive', 'r', '--gate', 'a', '--segment', 'de:de-DE', '--reason', 'x', '--wait');
+    await project.publish({ gates: [sparse('b', 60), sparse('a', 4)] });
+    expect(await project.retry('r')).toMatchObject({
+      state: 'insufficient_data',
+      reasons: expect.arrayContaining([expect.stringMatching(/^a: /)]),
+    });
+  });
+
   test('lose only the evidence that a fresh start has set aside', async () => {
     const server = await serveClassifier();
     server.verdict = missing(/^ignore/);

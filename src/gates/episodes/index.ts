@@ -21,6 +21,7 @@ const PUSHED_KINDS = ['events', 'table', ...Attachment.options];
 export const episodesGate: Gate<EpisodesSettings, EpisodesSummary> = {
   algorithm: 2,
   evaluate,
+  casesFile: 'population',
   measures: ['candidate'],
   identifiedBy: 'digest',
   comparedWith: 'release',

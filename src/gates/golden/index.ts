@@ -21,6 +21,7 @@ import { summarise } from './summary.ts';
 export const goldenGate: Gate<GoldenSettings, GoldenSummary> = {
   algorithm: 2,
   evaluate,
+  casesFile: 'prompts',
   measures: ['candidate'],
   identifiedBy: 'version',
   // The samples that a release passed on are biased upward.

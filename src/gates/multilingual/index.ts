@@ -20,6 +20,7 @@ import type { MultilingualSummary } from './summary.ts';
 export const multilingualGate: Gate<MultilingualSettings, MultilingualSummary> = {
   algorithm: 2,
   evaluate,
+  casesFile: 'corpus',
   measures: ['candidate', 'stream'],
   identifiedBy: 'version',
   comparedWith: 'release',
