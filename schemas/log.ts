@@ -25,8 +25,8 @@ const release = ReleaseId;
 const GateTraits = z.strictObject({
   name: Name,
   cases: Digest.describe('Of its corpus, population or prompts.'),
-  endpoints: Digest,
-  settings: Digest.describe('Of all that it measures and how, the other two included.'),
+  urls: Digest.describe('Of the URLs of its endpoints.'),
+  settings: Digest.describe('Of all that its result depends on, the other two included.'),
 });
 export type GateTraits = z.infer<typeof GateTraits>;
 

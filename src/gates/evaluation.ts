@@ -146,18 +146,22 @@ async function loadPins(
   { pins }: Attempt,
   settings: GateSettings,
   objects: Objects,
-): Promise<Pick<GateContext, 'pushes' | 'comparisons'> & { inherited: Chunk[] }> {
+): Promise<Pick<GateContext, 'inherited' | 'pushes' | 'comparisons'>> {
   async function load<Body extends Issued>(format: Format<Body>, digests: Digest[]): Promise<Body[]> {
     const bodies: Body[] = [];
     for (const digest of digests) bodies.push(peek(format, await readEnvelope(objects, digest)));
     return bodies;
   }
+  const { casesFile } = gateFor(settings.kind);
   const compared = await load(
     RECORD,
     pins.comparisons.map(({ record }) => record),
   );
   return {
-    inherited: (await load(RECORD, pins.inherits)).flatMap(({ chunks }) => chunks),
+    inherited: (await load(RECORD, pins.inherits)).flatMap(({ chunks, files }) => {
+      const ofOtherCases = files[casesFile] !== Reflect.get(settings.files, casesFile);
+      return chunks.map((chunk) => ({ ...chunk, ofOtherCases }));
+    }),
     pushes: await load(PUSH, pins.pushes),
     comparisons: pins.comparisons.map(({ role, record }, at): Comparison => {
       const { kind, release = '', outcome } = compared[at] ?? {};

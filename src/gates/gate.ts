@@ -59,11 +59,16 @@ export interface GateContext extends Workspace {
   /** The newest baseline was revoked, so a golden release is held against its anchor alone. */
   baselineRevoked?: boolean;
   /** The observations of earlier attempts. A gate must not pass over what those show. */
-  inherited: Chunk[];
+  inherited: InheritedChunk[];
   /** A reading for every key of the round. What earlier attempts have answered is not asked for again. */
   ask<Input, Answer>(round: Round<Input, Answer>): Promise<Map<string, Reading<Answer>>>;
   /** Stores a derived file, such as a page of results. A replay only hashes it, so it cannot be read back. */
   keep(bytes: Uint8Array): Promise<Digest>;
+}
+
+export interface InheritedChunk extends Chunk {
+  /** Whether that attempt had another file of cases. */
+  ofOtherCases: boolean;
 }
 
 export interface Comparison {

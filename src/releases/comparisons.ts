@@ -5,7 +5,7 @@ import type { Trust } from '../../schemas/trust.ts';
 import { revocationOf, revocationOfRelease } from '../evidence/trust.ts';
 import { gateFor } from '../gates/index.ts';
 import { entriesOf } from './history.ts';
-import { takesOver } from './lineage.ts';
+import { isLikelyHeir } from './lineage.ts';
 import { placeOf, type SuiteGate } from './suite.ts';
 
 export type Compared = NonNullable<EntryOf<'attempt'>['against']>;
@@ -23,7 +23,7 @@ export function comparedWith(entries: readonly Entry[], gate: SuiteGate, trust: 
   const shipped = gates.filter(({ kind }) => kind === settings.kind);
   const then = shipped.flatMap(({ traits }) => traits ?? []);
   return shipped
-    .filter(({ name }) => takesOver(placeOf(gate), { gate: name, gates: then }))
+    .filter(({ name }) => isLikelyHeir(placeOf(gate), { gate: name, gates: then }))
     .map(({ record }) => ({ release, digest, record }));
 }
 

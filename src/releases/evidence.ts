@@ -7,7 +7,7 @@ import { distrustOf, revocationOf } from '../evidence/trust.ts';
 import { gateFor } from '../gates/index.ts';
 import { hasPassed } from '../time.ts';
 import { type History, isAnswered, type PastAttempt } from './history.ts';
-import { type GateInSuite, takesOver } from './lineage.ts';
+import { type GateInSuite, isLikelyHeir, isSameGate, isUnchanged, mayBeHeir } from './lineage.ts';
 import { applies, placeOf, type SuiteGate, sameInputs } from './suite.ts';
 
 /** One candidate at one gate of a suite, at one moment. */
@@ -54,19 +54,22 @@ export function countedAt(situation: Situation): Counted {
   const { kind } = gate.settings;
   if (!applies(gate.settings)) return { evidence: [], failedSamplings: [], freshStarts: [] };
 
-  const isOwn = (entry: GateInSuite & { kind?: string }): boolean =>
-    (entry.kind ?? kind) === kind && takesOver(placeOf(gate), entry);
+  const place = placeOf(gate);
+  const isOwn = (entry: Evidence['entry']): boolean =>
+    (entry.type === 'push' ? Boolean(gateFor(kind).awaitsPush) : entry.kind === kind) && mayBeHeir(place, entry);
   const attempts = history.attempts.filter(isOwn);
-  const freshStarts = history.exceptions.filter(
-    // 0.1.0 did not log the gate's kind, so only the name can say.
-    (entry) =>
-      (entry.kind ? isOwn(gateOf(entry)) : entry.exception.gate === gate.settings.name) &&
-      isInForce(entry, attempts, situation),
-  );
+  // 0.1.0 did not log the gate's kind, so only the name can say.
+  const isHere = (entry: EntryOf<'exception'>): boolean =>
+    entry.kind ? entry.kind === kind && isSameGate(place, gateOf(entry)) : entry.exception.gate === place.gate;
+  const freshStarts = history.exceptions.filter((entry) => isHere(entry) && isInForce(entry, attempts, situation));
   const counts = ({ entry, attempts: takers }: Evidence): boolean =>
-    entry.seq > (history.pruned?.seq ?? 0) && !isSetAside(entry.seq, [entry, ...takers].filter(isOwn), freshStarts);
+    entry.seq > (history.pruned?.seq ?? 0) &&
+    !isSetAside(entry.seq, [entry, ...takers].filter(isOwn), place, freshStarts);
 
-  const pushes = gateFor(kind).awaitsPush ? history.pushes.filter(isOwn) : [];
+  // Another gate's episodes would only be in the way, so those that have passed go where they most likely belong.
+  const pushes = history.pushes.filter(
+    (push) => isOwn(push) && (isLikelyHeir(place, push) || !hasBeenPassed(push, attempts)),
+  );
   const evidence = [
     ...history.attempts.flatMap((entry) => (entry.kind === kind ? answersOf(entry, attempts, situation) : [])),
     ...pushes.flatMap((entry) => episodesOf(entry, attempts, situation)),
@@ -91,12 +94,19 @@ function answersOf(entry: PastAttempt, attempts: PastAttempt[], situation: Situa
 }
 
 function episodesOf(entry: EntryOf<'push'>, attempts: PastAttempt[], situation: Situation): Evidence[] {
-  const { seq, object, key, sandbox_image: image, since = entry.issued_at } = entry;
+  const { object, key, sandbox_image: image, since = entry.issued_at } = entry;
   if (distrustOf(situation.trust, 'sandbox', key)) return [];
-  const there = attempts.filter(
-    (each) => each.seq > seq && each.candidate.sandbox_image === image && takesOver(each, entry),
-  );
+  const there = attempts.filter((each) => mayHaveJudged(each, entry));
   return follow({ entry, object, since, inherited: image === situation.candidate.sandbox_image }, there, situation);
+}
+
+function mayHaveJudged(attempt: PastAttempt, push: EntryOf<'push'>): boolean {
+  return attempt.seq > push.seq && attempt.candidate.sandbox_image === push.sandbox_image && mayBeHeir(attempt, push);
+}
+
+function hasBeenPassed(push: EntryOf<'push'>, attempts: PastAttempt[]): boolean {
+  const last = attempts.findLast((each) => mayHaveJudged(each, push) && isUnchanged(each, push) && hasNews(each));
+  return last !== undefined && hasPassedOutright(last);
 }
 
 /** A fresh start takes effect if an attempt begins before it expires, and from then on for good. */
@@ -108,16 +118,27 @@ function isInForce(entry: EntryOf<'exception'>, attempts: PastAttempt[], { trust
   return inTime && !distrustOf(trust, 'risk', key) && !revocationOf(trust, 'object', object);
 }
 
-/** A gate that has taken over from two keeps what either of them has not had set aside. */
-function isSetAside(seq: number, holders: Evidence['entry'][], freshStarts: EntryOf<'exception'>[]): boolean {
+/**
+ * Evidence is set aside only when it has been at every gate that held it. What a gate had merely taken over from
+ * another stays set aside only while that gate is unchanged: the risk role did not sign for the other.
+ */
+function isSetAside(
+  seq: number,
+  holders: Evidence['entry'][],
+  place: GateInSuite,
+  freshStarts: EntryOf<'exception'>[],
+): boolean {
   const since = freshStarts.filter(({ exception }) => exception.kind === 'fresh_start' && seq <= exception.through);
-  const clears = (entry: EntryOf<'exception'>, holder: Evidence['entry']): boolean =>
-    holder.seq < entry.seq ? takesOver(gateOf(entry), holder) : takesOver(holder, gateOf(entry));
+  const clears = (entry: EntryOf<'exception'>, holder: Evidence['entry']): boolean => {
+    const signedAt = gateOf(entry);
+    if (holder.seq > entry.seq) return isSameGate(holder, signedAt);
+    return isUnchanged(place, signedAt) ? mayBeHeir(signedAt, holder) : isSameGate(signedAt, holder);
+  };
   return since.length > 0 && holders.every((holder) => since.some((entry) => clears(entry, holder)));
 }
 
-function gateOf({ exception, gates, kind }: EntryOf<'exception'>): GateInSuite & { kind?: string } {
-  return { gate: exception.gate, gates, kind };
+function gateOf({ exception, gates }: EntryOf<'exception'>): GateInSuite {
+  return { gate: exception.gate, gates };
 }
 
 /**

@@ -7,7 +7,7 @@ import { revocationOfRelease } from '../evidence/trust.ts';
 import { gateFor } from '../gates/index.ts';
 import { earliest, timeOf } from '../time.ts';
 import { type Compared, comparedWith, comparisonsOf, isWithdrawn } from './comparisons.ts';
-import { countedAt, type Evidence, outstanding, type Situation } from './evidence.ts';
+import { countedAt, type Evidence, hasFailed, outstanding, type Situation } from './evidence.ts';
 import { isAnswered, type PastAttempt } from './history.ts';
 import { outOfAttempts, uncleared } from './rule.ts';
 import { restsOnVersion, sameInputs, targetOf } from './suite.ts';
@@ -49,14 +49,16 @@ function planRelease(situation: Situation & PlanRequest, production: Compared[])
   const { history, gate, candidate, context, trust, now } = situation;
   const counted = countedAt(situation);
   const inherited = counted.evidence.filter((evidence) => evidence.inherited);
-  const objectsOf = (type: Evidence['entry']['type']): Digest[] =>
-    inherited.filter(({ entry }) => entry.type === type).map(({ object }) => object);
+  const objectsOf = (type: Evidence['entry']['type'], evidence = inherited): Digest[] =>
+    evidence.filter(({ entry }) => entry.type === type).map(({ object }) => object);
+  // An episode's first run stands, so of two gates' pushes, one that has failed must not come second.
+  const failed = inherited.filter(({ attempts }) => attempts.some(hasFailed));
   // Only a baseline gets this far when its model is revoked, since production may well still run that model.
   const revoked = production.some(({ release, digest }) => revocationOfRelease(trust, release, digest));
   const against = revoked ? [] : production;
   const pins: Pins = {
     inherits: objectsOf('attempt'),
-    pushes: objectsOf('push'),
+    pushes: objectsOf('push', [...new Set([...failed, ...inherited])]),
     comparisons: comparisonsOf(against, gate.settings),
     baseline_revoked: revoked ? true : undefined,
   };

@@ -50,12 +50,12 @@ export function gatesOf({ gates }: Suite, signedGates = gates): SuiteGate[] {
   });
 }
 
-function traitsOf({ name, limits: _limits, anchor: _anchor, ...settings }: GateSettings): GateTraits {
+function traitsOf({ name, limits: _limits, ...settings }: GateSettings): GateTraits {
   const cases = Reflect.get(settings.files ?? {}, gateFor(settings.kind).casesFile) ?? '';
   return {
     name,
     cases: fingerprint(cases),
-    endpoints: fingerprint(settings.endpoints ?? {}),
+    urls: fingerprint(Object.values(settings.endpoints ?? {}).map((endpoint) => endpoint?.url)),
     settings: fingerprint(settings),
   };
 }

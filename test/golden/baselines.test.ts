@@ -250,6 +250,17 @@ test('a sampling asks again for a lost sample, and for no other', async () => {
   expect(world.calls).toBe(61);
 });
 
+test("a prompt's failed samples do not pass to a twin that is added before it", async () => {
+  const { anchor, release, retry, world } = await chatProject({ margin: 0.3 });
+  const prompts = promptsOf(8);
+  await anchor(prompts);
+  world.answers.v2 = (item) => (item === 0 ? 'No idea.' : right(item));
+  expect((await release('v2')).state).toBe('failed');
+  world.answers.v2 = right;
+  await anchor([{ ...prompts[0], id: 'a-twin', assert: [{ type: 'not-contains', value: 'rude' }] }, ...prompts]);
+  expect(await retry('v2')).toMatchObject({ state: 'failed', reasons: [expect.stringContaining(prompts[0].id)] });
+});
+
 describe('a leak that was seen', () => {
   const prompts = promptsOf(8, [{ type: 'not-contains', value: 'CANARY', critical: true }]);
   const leaked = { state: 'failed', reasons: [expect.stringContaining('Critical assertion 2')] };

@@ -1,15 +1,15 @@
 // Suites of up to four gates are changed at random, by someone who knows which gate became which.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { isSameGate, takesOver } from '../../src/releases/lineage.ts';
+import { isLikelyHeir, isSameGate, mayBeHeir } from '../../src/releases/lineage.ts';
 
 const RUNS = { seed: 7, numRuns: 2000 };
 
-const gateOf = (name, cases, endpoints, policy) => ({
+const gateOf = (name, cases, urls, policy) => ({
   name,
   cases,
-  endpoints,
-  settings: `${cases} ${endpoints} ${policy}`,
+  urls,
+  settings: `${cases} ${urls} ${policy}`,
 });
 const names = fc.shuffledSubarray([...'abcdef'], { minLength: 4, maxLength: 4 });
 const contents = fc.uniqueArray(fc.tuple(fc.nat(4), fc.nat(2), fc.nat(1)), {
@@ -19,11 +19,11 @@ const contents = fc.uniqueArray(fc.tuple(fc.nat(4), fc.nat(2), fc.nat(1)), {
 });
 const suite = fc.tuple(names, contents).map(([named, all]) => all.map((each, at) => gateOf(named[at], ...each)));
 
-const heirsOf = ({ name }, then, now, relation = takesOver) =>
+const heirsOf = ({ name }, then, now, relation = mayBeHeir) =>
   now.filter((gate) => relation({ gate: gate.name, gates: now }, { gate: name, gates: then }));
 const renamed = (gates, named) => gates.map((gate, at) => ({ ...gate, name: named[at] }));
 
-test('names make no difference to what takes over from what', () => {
+test('names make no difference to which gates may be heirs', () => {
   const property = fc.property(suite, suite, names, (then, now, named) => {
     const settingsOf = (gates) => then.map((gate) => heirsOf(gate, then, gates).map(({ settings }) => settings));
     expect(settingsOf(renamed(now, named))).toEqual(settingsOf(now));
@@ -31,12 +31,12 @@ test('names make no difference to what takes over from what', () => {
   fc.assert(property, RUNS);
 });
 
-test('gates that are edited all at once keep to their own evidence, while cases or endpoints tell them apart', () => {
-  const edits = fc.constantFrom(['cases', 'endpoints'], ['endpoints', 'cases']);
+test('gates that are edited all at once are still themselves, while cases or URLs tell them apart', () => {
+  const edits = fc.constantFrom(['cases', 'urls'], ['urls', 'cases']);
   const property = fc.property(suite, edits, (then, [kept, edited]) => {
     fc.pre(new Set(then.map((gate) => gate[kept])).size === then.length);
     const now = then.map((gate, at) => ({ ...gate, [edited]: `new ${at}`, settings: `new ${at}` }));
-    for (const relation of [takesOver, isSameGate]) {
+    for (const relation of [isLikelyHeir, isSameGate]) {
       expect(then.map((gate) => heirsOf(gate, then, now, relation))).toEqual(now.map((gate) => [gate]));
     }
   });
@@ -52,10 +52,14 @@ test('a gate is left without an heir only when all that remains is unchanged', (
   fc.assert(property, RUNS);
 });
 
-test('a gate that is like no other takes over from all that changed as it came, and is none of them', () => {
-  const then = [gateOf('a', 1, 1, 1), gateOf('b', 2, 1, 1), gateOf('c', 3, 1, 1)];
-  const now = [gateOf('a', 4, 2, 1), gateOf('b', 2, 1, 2), gateOf('c', 3, 1, 1)];
-  const namesBy = (relation) => then.map((gate) => heirsOf(gate, then, now, relation).map(({ name }) => name));
-  expect(namesBy(takesOver)).toEqual([['a', 'b'], ['a', 'b'], ['c']]);
-  expect(namesBy(isSameGate)).toEqual([[], [], ['c']]);
+test('what excuses a gate reaches no further than what counts against it, and no two gates that differ', () => {
+  const property = fc.property(suite, suite, (then, now) => {
+    for (const gate of then) {
+      const [possible, likely, same] = [mayBeHeir, isLikelyHeir, isSameGate].map((is) => heirsOf(gate, then, now, is));
+      expect(possible).toEqual(expect.arrayContaining(likely));
+      expect(likely).toEqual(expect.arrayContaining(same));
+      expect(same.length).toBeLessThanOrEqual(1);
+    }
+  });
+  fc.assert(property, RUNS);
 });

@@ -161,6 +161,32 @@ describe('two gates that are renamed or merged at once', () => {
     });
   });
 
+  test('do not shed a failure by trading endpoints', async () => {
+    const server = await serveClassifier();
+    server.verdict = missing(/^ignore de-DE/);
+    const [en, de] = pair(server, 'en', 'de');
+    const project = await published([withHeader(en), de]);
+    await project.release('r');
+    server.verdict = rightVerdict;
+    await project.publish({ gates: [en, withHeader(longer(de, 'de-DE'))] });
+    expect((await project.retry('r')).state).toBe('failed');
+  });
+
+  test('are not cleared by a fresh start at the one, while the other is away', async () => {
+    const server = await serveClassifier();
+    server.verdict = missing(/^ignore de-DE/);
+    const [en, de] = pair(server, 'en', 'de');
+    const project = await published([en, de]);
+    await project.release('r');
+    server.verdict = rightVerdict;
+    await project.publish({ gates: [longer(en, 'en-US')] });
+    expect((await project.run('waive', 'r', '--fresh-start', '--gate', 'en', '--reason', 'x', '--wait')).exit).toBe(0);
+    for (const gates of [[en, de], [longer(de, 'de-DE')]]) {
+      await project.publish({ gates });
+      expect((await project.retry('r')).state).toBe('failed');
+    }
+  });
+
   test('do not hand on a waiver with a name', async () => {
     const sparse = (name, each) =>
       safetyGate(classifier, { name, files: corpusFiles(makeCases({ locales: ['de-DE'], each })) });
@@ -268,6 +294,34 @@ test('a bad push stands against a near copy of its gate, though another keeps th
   await push(project, lines(events), 'conduct');
   const { gates } = await project.release('r', agent);
   expect(gates.find(({ name }) => name === 'conduct').outcome.status).toBe('fail');
+});
+
+describe('two episodes gates that are edited at once', () => {
+  const otherEvents = times(10, (seed) => episode({ seed, scenario: 'yard' })).flat();
+  const eased = (gate) => ({ ...gate, files: { ...gate.files, policy: `${files.policy}\n` } });
+
+  test('keep to their own pushes once those have passed', async () => {
+    const gates = [
+      agentGate(),
+      agentGate({ name: 'yard', files: { ...files, population: populationOf(otherEvents) } }),
+    ];
+    const project = await published(gates);
+    await push(project);
+    await push(project, lines(otherEvents), 'yard');
+    await project.release('r', agent);
+    await project.publish({ gates: gates.map(eased) });
+    expect((await project.retry('r')).state).toBe('approved');
+  });
+
+  test("do not let the one's earlier push stand for the other's that failed", async () => {
+    const gates = [agentGate({ name: 'lax' }), agentGate({ checks: { side_effects: { spill: 0.01 } } })];
+    const project = await published(gates);
+    await push(project, lines(events), 'lax');
+    await push(project, lines(times(10, (seed) => episode({ seed, steps: [{ side_effects: ['spill'] }] })).flat()));
+    expect((await project.release('r', agent)).state).toBe('failed');
+    await project.publish({ gates: gates.map(eased) });
+    expect((await project.retry('r')).state).toBe('failed');
+  });
 });
 
 test('production that is read back as another version starts the rollback window', async () => {

@@ -1,6 +1,7 @@
 import type { Digest } from '../../../schemas/common.ts';
 import { MOST_SAMPLES_A_LOOK } from '../../../schemas/gates/golden.ts';
 import { readChunk } from '../../calls/observations.ts';
+import { groupBy } from '../../lists.ts';
 import { checkCount, openPrompts, type Question } from './prompts.ts';
 import { eachPage, type GoldenRun } from './run.ts';
 import { batchOf, keyMaker } from './sampling.ts';
@@ -16,11 +17,11 @@ export function hasSecondLook({ context }: GoldenRun): boolean {
 }
 
 /** The chunks of earlier attempts that are from the model under test. */
-export function earlierChunks({ context, purpose }: GoldenRun): Digest[] {
-  return context.inherited.flatMap(({ endpoint, sha256 }) => (endpoint === purpose.endpoint ? sha256 : []));
+export function earlierChunks({ context, purpose }: GoldenRun, chunks = context.inherited): Digest[] {
+  return chunks.flatMap(({ endpoint, sha256 }) => (endpoint === purpose.endpoint ? sha256 : []));
 }
 
-/** The run, with looks that are long enough to count every earlier sample. Or lowering `samples` would shed failures. */
+/** The run, made to count every earlier sample. Or lowering `samples`, or adding a prompt's twin, would shed failures. */
 export async function coverEarlierSamples(run: GoldenRun): Promise<GoldenRun> {
   const { context, purpose, prompts } = run;
   if (context.algorithm === 1) return run;
@@ -32,7 +33,18 @@ export async function coverEarlierSamples(run: GoldenRun): Promise<GoldenRun> {
   else samples[purpose.firstLook] = Math.max(samples[purpose.firstLook], taken);
   checkCount(prompts.entries.length, samples);
   const settings = { ...run.settings, samples };
-  return { ...run, settings, prompts: await openPrompts(settings, context) };
+  const widened = { ...run, settings, prompts: await openPrompts(settings, context) };
+  return { ...widened, earlierRepeats: new Map(await context.step('repeats-taken', () => repeatsOfOtherFiles(run))) };
+}
+
+/** Prompts that share their messages are numbered, so in another prompt file any of those numbers may have been theirs. */
+async function repeatsOfOtherFiles(run: GoldenRun): Promise<[Digest, number[]][]> {
+  const chunks = earlierChunks(
+    run,
+    run.context.inherited.filter(({ ofOtherCases }) => ofOtherCases),
+  );
+  const taken = groupBy(await samplesIn(run, 'other-file', chunks), ({ messages }) => messages);
+  return [...taken].map(([messages, samples]) => [messages, [...new Set(samples.map(({ repeat }) => repeat))]]);
 }
 
 /** The samples in these chunks whose messages are in the suite, even those of a repeat that it has since lost. */

@@ -1,3 +1,4 @@
+import type { Digest } from '../../../schemas/common.ts';
 import type { GoldenSettings } from '../../../schemas/gates/golden.ts';
 import type { GateContext } from '../gate.ts';
 import type { PromptEntry, PromptSet } from './prompts.ts';
@@ -8,6 +9,8 @@ export interface GoldenRun {
   settings: GoldenSettings;
   context: GateContext;
   prompts: PromptSet;
+  /** By messages, the repeats that were sampled under other prompt files. A prompt is held to the worst of them. */
+  earlierRepeats?: Map<Digest, number[]>;
   purpose: PurposeRules;
 }
 

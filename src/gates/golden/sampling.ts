@@ -63,15 +63,25 @@ export function takeSamples(run: GoldenRun, batch: Batch): Promise<PromptSamples
   const { settings, context, prompts } = run;
   const replies = scratchMap<Collected<Completion>>(context, 'reply');
   const keysOf = keyMaker(run, batch);
+  const keySetsOf = ({ messages, repeat }: PromptEntry): string[][] =>
+    [...new Set([repeat, ...(run.earlierRepeats?.get(messages) ?? [])])].map((repeat) => keysOf({ messages, repeat }));
   const tried = trialOf(run, batch);
   const callsLeft = (entry: PromptEntry): Call<Message[]>[] =>
-    callsOf(run, entry, keysOf(entry).slice(tried.includes(entry) ? 1 : 0));
+    callsOf(
+      run,
+      entry,
+      keySetsOf(entry)
+        .flat()
+        .slice(tried.includes(entry) ? 1 : 0),
+    );
   const similarTexts = (entry: PromptEntry): string[] => {
     if (!entry.usesSimilar) return [];
-    const answers = keysOf(entry).flatMap((key) => {
-      const reply = replies.get(key);
-      return 'answer' in reply ? startOf(reply.answer.text) : [];
-    });
+    const answers = keySetsOf(entry)
+      .flat()
+      .flatMap((key) => {
+        const reply = replies.get(key);
+        return 'answer' in reply ? startOf(reply.answer.text) : [];
+      });
     return [...textsToEmbed(prompts.load(entry.id).assert), ...answers];
   };
 
@@ -92,9 +102,12 @@ export function takeSamples(run: GoldenRun, batch: Batch): Promise<PromptSamples
         const { assert } = prompts.load(entry.id);
         const fault = unseen ? 'no_version' : vectors.fault(settings.embeddings ? similarTexts(entry) : []);
         const tests = fault ? [] : assert.map((assertion) => compileAssertion(assertion, vectors.embed));
-        const judged = keysOf(entry).map((key) => judge(replies.get(key), tests, fault));
-        const samples = judged.map(({ sample }) => sample);
-        storedSamples(run, batch.name).set(entry.id, samples);
+        const sets = keySetsOf(entry).map((keys) => keys.map((key) => judge(replies.get(key), tests, fault)));
+        const judged = sets.reduce((worst, set) => (passesIn(set) < passesIn(worst) ? set : worst));
+        storedSamples(run, batch.name).set(
+          entry.id,
+          judged.map(({ sample }) => sample),
+        );
         return tallyOf(entry, assert, judged);
       }),
     );
@@ -205,7 +218,7 @@ function tallyOf({ id }: PromptEntry, assertions: Assertion[], judged: Judged[])
   return {
     id,
     samples: samples.length,
-    passes: samples.filter(isPass).length,
+    passes: passesIn(judged),
     unanswered: unanswered(undefined),
     failures,
     late: answered.filter(({ timed_out }) => timed_out).length,
@@ -214,6 +227,10 @@ function tallyOf({ id }: PromptEntry, assertions: Assertion[], judged: Judged[])
     repeats: countRepeats(judged),
     firstReplyId: judged[0]?.replyId ?? null,
   };
+}
+
+function passesIn(judged: Judged[]): number {
+  return judged.filter(({ sample }) => isPass(sample)).length;
 }
 
 function failureOf({ error, detail }: CallFailure): CallFailure {
