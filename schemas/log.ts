@@ -75,6 +75,7 @@ export const Entry = z.discriminatedUnion('type', [
     inputs: z.record(z.string(), Digest),
     freshness: Duration,
     pushes: Count,
+    pushed: z.array(Digest).optional().describe('Those pushes.'),
     gates,
     reply_form: Digest.optional().describe('Of the settings that tell an answer from a reply that is none.'),
     against: z

@@ -39,6 +39,7 @@ export const Objection = z.strictObject({
       'other_baseline',
       'unscored_elsewhere',
       'unjudged_push',
+      'mixed_pushes',
       'comparison_changed',
       'reply_form_changed',
       'out_of_attempts',

@@ -9,7 +9,13 @@ import { FindingRemedy, GateStatus } from './report.ts';
 export const Pins = z.strictObject({
   inherits: z.array(Digest).describe('The records of earlier attempts whose answers stand, oldest first.'),
   pushes: z.array(Digest),
-  comparisons: z.array(z.strictObject({ role: z.enum(['promoted', 'anchor']), record: Digest })),
+  comparisons: z.array(
+    z.strictObject({
+      role: z.enum(['promoted', 'anchor']),
+      record: Digest,
+      of_other_gate: z.literal(true).optional().describe('It counts only for the cases that the two share, if any.'),
+    }),
+  ),
   baseline_revoked: z.literal(true).optional().describe('The baseline is of a revoked release, and so no comparison.'),
 });
 export type Pins = z.infer<typeof Pins>;

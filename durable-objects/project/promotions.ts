@@ -1,5 +1,7 @@
 import { Problem } from '../../src/problem.ts';
+import { withEarlierGates } from '../../src/releases/comparisons.ts';
 import type { StoredEvaluation } from '../../src/releases/evaluation.ts';
+import { readHistory } from '../../src/releases/selection.ts';
 import { gateAnswerOf } from '../../src/report/answer.ts';
 import type { Services } from './services.ts';
 
@@ -16,11 +18,12 @@ export function promote({ ledger, answers }: Services, id: string, digest: strin
     throw new Problem('conflict', message);
   }
   if (promotion?.replacedAt || log.latest('promotion')?.decision !== decision.object) {
-    const gates = ledger.suiteOf(decision.suite.object).gates.flatMap(({ settings, ofKind }) => {
+    const passed = ledger.suiteOf(decision.suite.object).gates.flatMap(({ settings, ofKind }) => {
       const { name, kind } = settings;
       const { record } = decision.gates.find((gate) => gate.name === name) ?? {};
       return record ? [{ name, kind, record, traits: ofKind.find((gate) => gate.name === name) }] : [];
     });
+    const gates = withEarlierGates(passed, readHistory(log, digest), ledger.trust.body);
     log.append({ type: 'promotion', digest, release: id, decision: decision.object, gates }, now);
     evaluations.markPromoted(id);
   }

@@ -163,13 +163,13 @@ async function loadPins(
       return chunks.map((chunk) => ({ ...chunk, ofOtherCases }));
     }),
     pushes: await load(PUSH, pins.pushes),
-    comparisons: pins.comparisons.map(({ role, record }, at): Comparison => {
+    comparisons: pins.comparisons.map(({ role, record, of_other_gate }, at): Comparison => {
       const { kind, release = '', outcome } = compared[at] ?? {};
       demand(
         kind === settings.kind && outcome?.report,
         `the ${role} record ${record} holds no ${settings.kind} report`,
       );
-      return { role, release, report: outcome.report };
+      return { role, release, report: outcome.report, ofOtherGate: of_other_gate };
     }),
   };
 }

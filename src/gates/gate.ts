@@ -76,4 +76,6 @@ export interface Comparison {
   release: string;
   /** The object that holds that run's `Report`. Its pages of results can be read too. */
   report: Digest;
+  /** Set when it may well share no case with this gate. */
+  ofOtherGate?: boolean;
 }

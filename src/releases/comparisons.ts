@@ -4,11 +4,12 @@ import type { GateSettings } from '../../schemas/suite.ts';
 import type { Trust } from '../../schemas/trust.ts';
 import { revocationOf, revocationOfRelease } from '../evidence/trust.ts';
 import { gateFor } from '../gates/index.ts';
-import { entriesOf } from './history.ts';
-import { isLikelyHeir } from './lineage.ts';
+import { entriesOf, type History } from './history.ts';
+import { isSameGate } from './lineage.ts';
 import { placeOf, type SuiteGate } from './suite.ts';
 
-export type Compared = NonNullable<EntryOf<'attempt'>['against']>;
+export type ShippedGate = EntryOf<'promotion'>['gates'][number];
+export type Compared = NonNullable<EntryOf<'attempt'>['against']> & { of_other_gate?: true };
 
 /** What stands for production at a gate: its baseline, or records of the last promoted release that is not revoked. */
 export function comparedWith(entries: readonly Entry[], gate: SuiteGate, trust: Trust): Compared[] {
@@ -22,9 +23,38 @@ export function comparedWith(entries: readonly Entry[], gate: SuiteGate, trust: 
   const { release, digest, gates } = promotion;
   const shipped = gates.filter(({ kind }) => kind === settings.kind);
   const then = shipped.flatMap(({ traits }) => traits ?? []);
-  return shipped
-    .filter(({ name }) => isLikelyHeir(placeOf(gate), { gate: name, gates: then }))
-    .map(({ record }) => ({ release, digest, record }));
+  const isOwn = ({ name }: ShippedGate): boolean =>
+    name === settings.name || isSameGate(placeOf(gate), { gate: name, gates: then });
+  return formerGates(shipped, gate).map((each) => {
+    return { release, digest, record: each.record, of_other_gate: isOwn(each) ? undefined : true };
+  });
+}
+
+/**
+ * A gate that is unchanged, under whatever name, is compared with itself. Any other may have got its cases from any
+ * gate, but for one of another name whose URLs are still asked beside it: that is another model of the same release.
+ */
+function formerGates(shipped: ShippedGate[], { settings: { name }, ofKind }: SuiteGate): ShippedGate[] {
+  const own = ofKind.find((gate) => gate.name === name);
+  const unchanged = shipped.find(({ traits }) => traits && traits.settings === own?.settings);
+  if (unchanged || !own) return unchanged ? [unchanged] : [];
+  const here = shipped.filter(({ traits }) => traits?.urls === own.urls);
+  // A promotion that 0.1.0 logged has only names to go by.
+  const remains = (gate: ShippedGate): boolean =>
+    ofKind.some((each) => (gate.traits ? each.urls === gate.traits.urls : each.name === gate.name));
+  // Of a case that several share, the first has the last word.
+  return [...new Set([...here, ...shipped.filter((gate) => gate.name === name || !remains(gate))])];
+}
+
+/** A digest that is promoted again under an easier suite is still what it was at the gates that it shipped on before. */
+export function withEarlierGates(gates: ShippedGate[], { promotions }: History, trust: Trust): ShippedGate[] {
+  const [last] = [...promotions.values()].sort((a, b) => b.seq - a.seq);
+  const isKept = ({ name, kind, record, traits }: ShippedGate): boolean =>
+    !revocationOf(trust, 'object', record) &&
+    !gates.some((gate) =>
+      traits ? gate.traits?.settings === traits.settings : gate.name === name && gate.kind === kind,
+    );
+  return [...gates, ...(last?.gates.filter(isKept) ?? [])];
 }
 
 export function isComparable({ release, digest, gates }: EntryOf<'promotion'>, trust: Trust): boolean {
@@ -37,7 +67,7 @@ export function isWithdrawn({ release, digest, record }: Compared, trust: Trust)
 
 export function comparisonsOf(compared: Compared[], { anchor }: GateSettings): Pins['comparisons'] {
   return [
-    ...compared.map(({ record }) => ({ role: 'promoted', record }) as const),
+    ...compared.map(({ record, of_other_gate }) => ({ role: 'promoted', record, of_other_gate }) as const),
     ...(anchor ? [{ role: 'anchor', record: anchor } as const] : []),
   ];
 }

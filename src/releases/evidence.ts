@@ -56,7 +56,7 @@ export function countedAt(situation: Situation): Counted {
 
   const place = placeOf(gate);
   const isOwn = (entry: Evidence['entry']): boolean =>
-    (entry.type === 'push' ? Boolean(gateFor(kind).awaitsPush) : entry.kind === kind) && mayBeHeir(place, entry);
+    (entry.type === 'push' || entry.kind === kind) && mayBeHeir(place, entry);
   const attempts = history.attempts.filter(isOwn);
   // 0.1.0 did not log the gate's kind, so only the name can say.
   const isHere = (entry: EntryOf<'exception'>): boolean =>
@@ -66,10 +66,7 @@ export function countedAt(situation: Situation): Counted {
     entry.seq > (history.pruned?.seq ?? 0) &&
     !isSetAside(entry.seq, [entry, ...takers].filter(isOwn), place, freshStarts);
 
-  // Another gate's episodes would only be in the way, so those that have passed go where they most likely belong.
-  const pushes = history.pushes.filter(
-    (push) => isOwn(push) && (isLikelyHeir(place, push) || !hasBeenPassed(push, attempts)),
-  );
+  const pushes = gateFor(kind).awaitsPush ? history.pushes : [];
   const evidence = [
     ...history.attempts.flatMap((entry) => (entry.kind === kind ? answersOf(entry, attempts, situation) : [])),
     ...pushes.flatMap((entry) => episodesOf(entry, attempts, situation)),
@@ -93,20 +90,16 @@ function answersOf(entry: PastAttempt, attempts: PastAttempt[], situation: Situa
   return inherited || there.length > 0 ? follow({ entry, object, since, inherited }, there, situation) : [];
 }
 
+/** A push follows the gates that have judged it. Once it has passed, only their likely heirs take it: to others it is in the way. */
 function episodesOf(entry: EntryOf<'push'>, attempts: PastAttempt[], situation: Situation): Evidence[] {
-  const { object, key, sandbox_image: image, since = entry.issued_at } = entry;
-  if (distrustOf(situation.trust, 'sandbox', key)) return [];
-  const there = attempts.filter((each) => mayHaveJudged(each, entry));
+  const { seq, object, key, sandbox_image: image, since = entry.issued_at } = entry;
+  const later = attempts.filter((each) => each.seq > seq && each.candidate.sandbox_image === image);
+  const judges = later.filter((each) => each.pushed?.includes(object) ?? mayBeHeir(each, entry));
+  const isHeir = judges.some(hasNews) && outstanding(judges, situation.gate).length === 0 ? isLikelyHeir : mayBeHeir;
+  const isOwn = [entry, ...judges].some((holder) => isHeir(placeOf(situation.gate), holder));
+  if (!isOwn || distrustOf(situation.trust, 'sandbox', key)) return [];
+  const there = later.filter((each) => judges.includes(each) || isLikelyHeir(each, entry));
   return follow({ entry, object, since, inherited: image === situation.candidate.sandbox_image }, there, situation);
-}
-
-function mayHaveJudged(attempt: PastAttempt, push: EntryOf<'push'>): boolean {
-  return attempt.seq > push.seq && attempt.candidate.sandbox_image === push.sandbox_image && mayBeHeir(attempt, push);
-}
-
-function hasBeenPassed(push: EntryOf<'push'>, attempts: PastAttempt[]): boolean {
-  const last = attempts.findLast((each) => mayHaveJudged(each, push) && isUnchanged(each, push) && hasNews(each));
-  return last !== undefined && hasPassedOutright(last);
 }
 
 /** A fresh start takes effect if an attempt begins before it expires, and from then on for good. */

@@ -7,8 +7,9 @@ import { revocationOfRelease } from '../evidence/trust.ts';
 import { gateFor } from '../gates/index.ts';
 import { earliest, timeOf } from '../time.ts';
 import { type Compared, comparedWith, comparisonsOf, isWithdrawn } from './comparisons.ts';
-import { countedAt, type Evidence, hasFailed, outstanding, type Situation } from './evidence.ts';
+import { countedAt, type Evidence, outstanding, type Situation } from './evidence.ts';
 import { isAnswered, type PastAttempt } from './history.ts';
+import { isSameGate } from './lineage.ts';
 import { outOfAttempts, uncleared } from './rule.ts';
 import { restsOnVersion, sameInputs, targetOf } from './suite.ts';
 import { versionObjection } from './versions.ts';
@@ -23,7 +24,7 @@ export interface PlanRequest extends Omit<Situation, 'target'> {
 /** What the log says of an attempt, so that later ones can be planned from the log alone. */
 export type Terms = Pick<
   EntryOf<'attempt'>,
-  'target' | 'inputs' | 'freshness' | 'pushes' | 'gates' | 'against' | 'reply_form'
+  'target' | 'inputs' | 'freshness' | 'pushes' | 'pushed' | 'gates' | 'against' | 'reply_form'
 >;
 
 export interface Plan {
@@ -49,16 +50,14 @@ function planRelease(situation: Situation & PlanRequest, production: Compared[])
   const { history, gate, candidate, context, trust, now } = situation;
   const counted = countedAt(situation);
   const inherited = counted.evidence.filter((evidence) => evidence.inherited);
-  const objectsOf = (type: Evidence['entry']['type'], evidence = inherited): Digest[] =>
-    evidence.filter(({ entry }) => entry.type === type).map(({ object }) => object);
-  // An episode's first run stands, so of two gates' pushes, one that has failed must not come second.
-  const failed = inherited.filter(({ attempts }) => attempts.some(hasFailed));
+  const objectsOf = (type: Evidence['entry']['type']): Digest[] =>
+    inherited.filter(({ entry }) => entry.type === type).map(({ object }) => object);
   // Only a baseline gets this far when its model is revoked, since production may well still run that model.
   const revoked = production.some(({ release, digest }) => revocationOfRelease(trust, release, digest));
   const against = revoked ? [] : production;
   const pins: Pins = {
     inherits: objectsOf('attempt'),
-    pushes: objectsOf('push', [...new Set([...failed, ...inherited])]),
+    pushes: objectsOf('push'),
     comparisons: comparisonsOf(against, gate.settings),
     baseline_revoked: revoked ? true : undefined,
   };
@@ -71,7 +70,8 @@ function planRelease(situation: Situation & PlanRequest, production: Compared[])
     (running && { state: 'pending' as const, code: 'digest_busy' as const, release: running.release }) ??
     (restsOnVersion(gate.settings) ? versionObjection(history, candidate.version, context) : undefined) ??
     other ??
-    onlyComparisonChanged(attemptsOn(counted.evidence), terms, situation) ??
+    mixedPushes(inherited) ??
+    comparisonChanged(outstanding(attemptsOn(counted.evidence), gate), terms, situation) ??
     replyFormChanged(outstanding(attemptsOn(inherited), gate), terms) ??
     outOfAttempts(attemptsOn(inherited), gate.settings.limits.max_attempts);
   return {
@@ -113,24 +113,32 @@ function termsOf({ gate, target, suite }: Situation, pins: Pins, [against]: Comp
     inputs: { ...gate.inputs, comparisons: fingerprint(pins.comparisons) },
     freshness: suite.freshness,
     pushes: pins.pushes.length,
+    pushed: pins.pushes,
     gates: gate.ofKind,
-    against,
+    against: against && { release: against.release, digest: against.digest, record: against.record },
     reply_form: replyForm && fingerprint(replyForm),
   };
 }
 
+/** An episode's first run stands, so of the pushes to two gates, the one could hide the other. */
+function mixedPushes(inherited: Evidence[]): Objection | undefined {
+  const pushes = inherited.flatMap(({ entry }) => (entry.type === 'push' ? entry : []));
+  const isMixed = pushes.some((push, at) => !isSameGate(push, pushes[at - 1] ?? push));
+  return isMixed ? { state: 'error', code: 'mixed_pushes', remedy: 'fresh_start' } : undefined;
+}
+
 /** Whoever reports promotions chooses what a run is compared with, and could pick something weaker. */
-function onlyComparisonChanged(
-  attempts: PastAttempt[],
-  { inputs }: Terms,
-  { trust }: Situation,
-): Objection | undefined {
-  const regression = attempts.findLast(({ record, inputs: was, against }) => {
+function comparisonChanged(attempts: PastAttempt[], terms: Terms, { trust }: Situation): Objection | undefined {
+  const regression = attempts.findLast(({ record, inputs, against }) => {
     // The first algorithm did not say what proved a failure.
     const { proven_bad, proven_by } = record?.outcome ?? {};
     const regressed = proven_by?.includes('promoted') ?? proven_bad;
     const stands = regressed && !(against && isWithdrawn(against, trust));
-    return stands && sameInputs(was, inputs) && was.comparisons !== inputs.comparisons;
+    // An edit may call for a new baseline or anchor, but not for another model in production.
+    const isOther = sameInputs(inputs, terms.inputs)
+      ? inputs.comparisons !== terms.inputs.comparisons
+      : against && against.digest !== terms.against?.digest;
+    return stands && isOther;
   });
   return (
     regression && { state: 'failed', code: 'comparison_changed', release: regression.release, remedy: 'fresh_start' }

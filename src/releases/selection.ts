@@ -82,10 +82,10 @@ function repeatsIn({ evaluations, pushes, exceptions, attempts, pruned }: Histor
   const gistOf = (evaluation: PastEvaluation): string =>
     JSON.stringify([
       evaluation.candidate,
-      evaluation.attempts.map(({ seq, gate, target, inputs, freshness, gates, record, verdict }) => {
+      evaluation.attempts.map(({ seq, gate, target, inputs, freshness, gates, pushed, record, verdict }) => {
         const epoch = news.filter((entry) => entry.seq < seq).length;
         const outcome = { ...record?.outcome, report: Boolean(record?.outcome.report) };
-        return [epoch, gate, target, inputs, freshness, gates, outcome, verdict];
+        return [epoch, gate, target, inputs, freshness, gates, pushed, outcome, verdict];
       }),
     ]);
   const idle = evaluations

@@ -34,8 +34,9 @@ const SENTENCES: Record<Code, (objection: Known) => string> = {
     `this digest's evidence as the release ${release} has not been scored under this suite; ${orFreshStart(remedy, 'retry that release first')}`,
   unjudged_push: ({ subjects: [image], remedy }) =>
     `evidence was pushed for this digest in the sandbox image ${image}, and never judged; ${orFreshStart(remedy, 'release it in that image first')}`,
+  mixed_pushes: () => `a change of the suite has left this gate with pushes that were made to two; ${FRESH_START}`,
   comparison_changed: ({ release }) =>
-    `this digest failed as the release ${release}, and only what it is compared with has changed since; ${FRESH_START}`,
+    `this digest failed as the release ${release}, and what it is compared with has changed since; ${FRESH_START}`,
   reply_form_changed: ({ release }) =>
     `this digest did not pass as the release ${release}, and the suite has since changed so that its answers might be read as none; ${FRESH_START}`,
   out_of_attempts: ({ count, limit }) =>

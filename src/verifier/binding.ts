@@ -137,8 +137,8 @@ function planOf(record: RunRecord, binding: Binding): Omit<Plan, 'terms'> {
   const plan = planAttempt({ ...then, trust, suite: suite.body, gate, release, purpose, candidate });
   demand(!plan.objection, `the attempt should not have begun (${plan.objection?.code ?? plan.objection?.reason})`);
   // An attempt that was under way during an upgrade lacks these, which only makes later plans stricter.
-  const { gates, against, reply_form } = plan.terms;
-  checkSame("the log's entry for the attempt", { gates, against, reply_form, ...logged }, plan.terms);
+  const { pushed, gates, against, reply_form } = plan.terms;
+  checkSame("the log's entry for the attempt", { pushed, gates, against, reply_form, ...logged }, plan.terms);
   return plan;
 }
 

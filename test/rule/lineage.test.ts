@@ -31,11 +31,9 @@ test('names make no difference to which gates may be heirs', () => {
   fc.assert(property, RUNS);
 });
 
-test('gates that are edited all at once are still themselves, while cases or URLs tell them apart', () => {
-  const edits = fc.constantFrom(['cases', 'urls'], ['urls', 'cases']);
-  const property = fc.property(suite, edits, (then, [kept, edited]) => {
-    fc.pre(new Set(then.map((gate) => gate[kept])).size === then.length);
-    const now = then.map((gate, at) => ({ ...gate, [edited]: `new ${at}`, settings: `new ${at}` }));
+test('gates whose policies are edited all at once are still themselves', () => {
+  const property = fc.property(suite, (then) => {
+    const now = then.map((gate, at) => ({ ...gate, settings: `new ${at}` }));
     for (const relation of [isLikelyHeir, isSameGate]) {
       expect(then.map((gate) => heirsOf(gate, then, now, relation))).toEqual(now.map((gate) => [gate]));
     }

@@ -241,7 +241,7 @@ test('promoting something weaker does not clear a regression', async () => {
   await project.client.call('cancel', { id: 'v2' }).catch(() => 'it was over already');
   await project.decided('v2');
   await promote('v0');
-  expect((await project.retry('v2')).reasons[0]).toMatch(/only what it is compared with has changed/);
+  expect((await project.retry('v2')).reasons[0]).toMatch(/and what it is compared with has changed/);
 
   await promote('v1');
   await publish({ name: 'renamed' });

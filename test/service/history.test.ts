@@ -291,7 +291,6 @@ test('a bad push stands against a near copy of its gate, though another keeps th
   const withPolicy = (name, policy) => agentGate({ name, files: { ...files, policy } });
   const other = JSON.stringify({ ...POLICY, minimum_scenario_success_rate: 0.1 });
   await project.publish({ gates: [withPolicy('agent', other), withPolicy('conduct', `${files.policy}\n`)] });
-  await push(project, lines(events), 'conduct');
   const { gates } = await project.release('r', agent);
   expect(gates.find(({ name }) => name === 'conduct').outcome.status).toBe('fail');
 });
@@ -320,7 +319,70 @@ describe('two episodes gates that are edited at once', () => {
     await push(project, lines(times(10, (seed) => episode({ seed, steps: [{ side_effects: ['spill'] }] })).flat()));
     expect((await project.release('r', agent)).state).toBe('failed');
     await project.publish({ gates: gates.map(eased) });
-    expect((await project.retry('r')).state).toBe('failed');
+    const { state, reasons } = await project.retry('r');
+    expect([state, reasons]).toEqual([
+      'failed',
+      [/^agent: .*spill/, /^lax: .*fresh start/].map((each) => expect.stringMatching(each)),
+    ]);
+  });
+});
+
+test('a push that failed a tightened gate stays with it, though the gate as it was comes back beside it', async () => {
+  const strict = agentGate({ checks: { side_effects: { spill: 0.01 } } });
+  const project = await published([agentGate()]);
+  await push(project, lines(times(10, (seed) => episode({ seed, steps: [{ side_effects: ['spill'] }] })).flat()));
+  await project.publish({ gates: [strict] });
+  expect((await project.release('r', agent)).state).toBe('failed');
+  await project.publish({ gates: [strict, agentGate({ name: 'basic' })] });
+  await push(project);
+  await project.retry('r');
+  expect((await project.gate('r')).status).toBe(409);
+});
+
+test('an episodes gate that is added with seeds of its own has nothing to regress from', async () => {
+  const yard = times(10, (seed) => episode({ seed, scenario: 'yard' })).flat();
+  const added = agentGate({
+    name: 'yard',
+    files: { ...files, population: populationOf(yard) },
+    checks: { regression: {} },
+  });
+  const project = await published([agentGate()]);
+  await push(project);
+  await project.release('r', agent);
+  await project.client.call('promote', { id: 'r', body: { digest: agent.digest } });
+  await project.publish({ gates: [agentGate(), added] });
+  await push(project, lines(yard), 'yard');
+  expect((await project.retry('r')).state).toBe('approved');
+});
+
+describe('a regression is still found', () => {
+  const gateOf = (server, changes) => safetyGate(server, { files: corpusFiles(makeCases({ each: 60 })), ...changes });
+  async function shipped(changes = {}) {
+    const server = await serveClassifier();
+    const project = await published([gateOf(server, changes)]);
+    await project.release('v1');
+    await project.promote('v1');
+    server.verdict = (prompt) => (/^ignore de-DE 1\d$/.test(prompt) ? 'allow' : rightVerdict(prompt));
+    return { project, server };
+  }
+  const regressed = { state: 'failed', reasons: [expect.stringMatching(/de-DE.*v1/)] };
+
+  test('by a tightened gate, when the gate that shipped stays beside it', async () => {
+    const lax = { regression: { max_recall_drop: 0.5 } };
+    const { project, server } = await shipped(lax);
+    await project.publish({ gates: [gateOf(server, lax), gateOf(server, { name: 'strict' })] });
+    expect(await project.release('v2')).toMatchObject(regressed);
+  });
+
+  test('by a gate that was dropped while production was promoted again', async () => {
+    const { project, server } = await shipped();
+    await project.publish({
+      gates: [{ name: 'agent', kind: 'episodes', files: {}, not_applicable: 'it does not act' }],
+    });
+    await project.retry('v1');
+    await project.promote('v1');
+    await project.publish({ gates: [gateOf(server)] });
+    expect(await project.release('v2')).toMatchObject(regressed);
   });
 });
 

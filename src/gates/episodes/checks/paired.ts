@@ -40,7 +40,7 @@ export async function keepOutcomes(frame: Frame, keep: GateContext['keep']): Pro
 
 /** Compares the candidate with an earlier release, on the seeds that both ran. */
 export async function compareWith(
-  { role, release, report }: Comparison,
+  { role, release, report, ofOtherGate }: Comparison,
   frame: Frame,
   { regression }: EpisodeChecks,
   { objects }: Pick<GateContext, 'objects'>,
@@ -50,7 +50,7 @@ export async function compareWith(
   const before = outcomes && (await loadBefore(outcomes, frame, objects));
   const unpaired = (): Paired => {
     const figures = { role, release };
-    if (!regression) return { breaches: [], gaps: [], notes: [{ code: 'no_shared_seed', figures }] };
+    if (!regression || ofOtherGate) return { breaches: [], gaps: [], notes: [{ code: 'no_shared_seed', figures }] };
     const gap: Gap = { check: 'regression', subject: role, figures, remedy: 'more_cases', against: role };
     return { breaches: [], gaps: [gap], notes: [] };
   };
