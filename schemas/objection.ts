@@ -47,6 +47,7 @@ export const Objection = z.strictObject({
       'digest_busy',
       'version_busy',
       'no_push',
+      'baseline_due',
       'stale_answers',
       'spot_check',
       'unverified',

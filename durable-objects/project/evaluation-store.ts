@@ -73,6 +73,10 @@ export class EvaluationStore {
     return rows.map(({ evaluation }) => evaluation);
   }
 
+  openCaptures(): Sampling[] {
+    return this.#select<Sampling>("stage != 'decided' AND purpose = 'capture'").map(({ evaluation }) => evaluation);
+  }
+
   /** Newest first. `before` in the result continues the listing. */
   releases({ before = Number.MAX_SAFE_INTEGER, limit, promoted }: Listing): { releases: Release[]; before?: number } {
     const filter = promoted === undefined ? '' : `AND ${promoted ? '' : 'NOT'} promoted`;

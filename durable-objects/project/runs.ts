@@ -6,13 +6,13 @@ import { lacksPush, planAttempt } from '../../src/releases/plan.ts';
 import type { Job } from '../../src/releases/record.ts';
 import { readContext, readHistory } from '../../src/releases/selection.ts';
 import type { SuiteGate } from '../../src/releases/suite.ts';
-import { describeObjection } from '../../src/report/objections.ts';
 import { hasPassed, later } from '../../src/time.ts';
 import { type Env, runOf } from '../env.ts';
 import { isLocal } from '../settings.ts';
 import type { Ledger } from './ledger.ts';
 
 const WATCHDOG_MS = 10_000;
+const CAPTURE_POLL_MS = 500;
 
 export type FinishedAttempt = Pick<EntryOf<'record'>, 'attempt' | 'outcome' | 'object' | 'key'>;
 
@@ -20,6 +20,8 @@ export type FinishedAttempt = Pick<EntryOf<'record'>, 'attempt' | 'outcome' | 'o
 export class Runs {
   /** The runs that have lately been told to go on, or to stop, and when. */
   readonly #toldAt = new Map<string, number>();
+  /** The attempts of captures that have found production still running another version. */
+  #notDeployed = new Set<number>();
 
   constructor(
     private readonly ledger: Ledger,
@@ -32,6 +34,10 @@ export class Runs {
     for (const [order, at] of this.#toldAt) if (now - at >= WATCHDOG_MS) this.#toldAt.delete(order);
     const running = evaluations.inStage('running').map((evaluation) => this.#advance(evaluation, now));
     await Promise.all(running.flatMap(({ gates, cancelled }) => gates.map((gate) => this.#tell(gate, cancelled, now))));
+    if (running.some(({ gates }) => gates.some(({ obstacle }) => obstacle?.code === 'baseline_due'))) {
+      await this.#askCaptures();
+      return CAPTURE_POLL_MS;
+    }
     return evaluations.inStage('running', 1).length > 0 ? WATCHDOG_MS : undefined;
   }
 
@@ -72,11 +78,13 @@ export class Runs {
     const plan = planAttempt({ ...subject, history, context, trust, suite: suite.body, gate, now });
 
     const deadline = later(evaluation.began_at, settings.limits.deadline);
-    const noPush: Objection | undefined = lacksPush(plan, gate) ? { state: 'pending', code: 'no_push' } : undefined;
-    const { objection } = plan;
+    const noPush: Objection | undefined = lacksPush(plan, gate)
+      ? { state: 'pending', code: 'no_push', remedy: 'push' }
+      : undefined;
+    const objection = plan.objection ?? this.#baselineDue(evaluation, name);
     const obstacle = objection ?? noPush;
     if (obstacle?.state === 'pending' && !hasPassed(deadline, now)) {
-      return { name, kind, waiting: describeObjection(obstacle) };
+      return { name, kind, obstacle: { ...obstacle, gate: name } };
     }
     if (objection) {
       return { name, kind, refusal: objection.state === 'pending' ? { ...objection, state: 'error' } : objection };
@@ -93,6 +101,23 @@ export class Runs {
       deadline: gateFor(kind).awaitsPush?.(settings) ? undefined : deadline,
     } satisfies Job);
     return { name, kind, ...run };
+  }
+
+  /** While production is being captured, the baseline in force may be that of a model which it has replaced. */
+  #baselineDue(evaluation: StoredEvaluation, gate: string): Objection | undefined {
+    const isDue = ({ name, attempt = 0 }: GateRun): boolean => name === gate && !this.#notDeployed.has(attempt);
+    const waits = evaluation.purpose === 'release' && this.#captures().some(isDue);
+    return waits ? { state: 'pending', code: 'baseline_due' } : undefined;
+  }
+
+  async #askCaptures(): Promise<void> {
+    const attempts = this.#captures().flatMap(({ attempt, record }) => (attempt && !record ? attempt : []));
+    const progress = await Promise.all(attempts.map((each) => runOf(this.env, this.ledger.project, each).progress()));
+    this.#notDeployed = new Set(attempts.filter((_, at) => progress[at]?.awaits_version));
+  }
+
+  #captures(): GateRun[] {
+    return this.ledger.evaluations.openCaptures().flatMap(({ gates }) => gates);
   }
 
   async #tell({ attempt, record }: GateRun, cancelled: boolean, now: number): Promise<void> {

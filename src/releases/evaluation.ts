@@ -20,7 +20,8 @@ export interface EvaluationProgress {
   decision?: Digest;
 }
 
-export type GateRun = Omit<GateProgress, 'refusal'> & { refusal?: Objection };
+/** An obstacle keeps the attempt from beginning for now, and a refusal for good. */
+export type GateRun = Omit<GateProgress, 'refusal' | 'waiting'> & { obstacle?: Objection; refusal?: Objection };
 
 export interface Release extends EvaluationProgress {
   purpose: 'release';

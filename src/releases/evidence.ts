@@ -136,7 +136,7 @@ function gateOf({ exception, gates }: EntryOf<'exception'>): GateInSuite {
 
 /**
  * Follows a piece of evidence through the later attempts at its target, and gives it unless it has aged out. A shorter
- * freshness ages out only what has always passed, and so does a sandbox's early date. For anything else either would
+ * freshness ages out only what the verifier has always passed, and so does a sandbox's early date. For anything else either would
  * be a fresh start that the risk role never signed.
  */
 function follow(
@@ -157,7 +157,8 @@ function follow(
     if (attempt !== entry && !isFresh(attempt.freshness, Date.parse(attempt.at))) break;
     tookItIn.push(attempt);
     longest = Math.max(longest, milliseconds(attempt.freshness));
-    if (hasNews(attempt)) alwaysPassed = alwaysPassed !== false && hasPassedOutright(attempt);
+    if (hasNews(attempt))
+      alwaysPassed = alwaysPassed !== false && hasPassedOutright(attempt) && attempt.verdict === 'approved';
   }
   const superseded = tookItIn.length < attempts.length;
   const evidence = { ...found, inherited: found.inherited && !superseded, superseded, attempts: tookItIn };

@@ -8,7 +8,11 @@ import { describeCaveat, describeObjection, reasonsFor } from './objections.ts';
 import { nextStep } from './remedies.ts';
 
 export function gateAnswerOf(project: string, progress: EvaluationProgress, answer: Answer): GateAnswer {
-  const { state, objections, next, basis, not_after, decision, promotion } = answer;
+  const { state, basis, not_after, decision, promotion } = answer;
+  const obstacles = state === 'pending' ? progress.gates.flatMap(({ obstacle }) => obstacle ?? []) : [];
+  const objections = [...answer.objections, ...obstacles];
+  // Waiting is no way out of what somebody has to do.
+  const next = obstacles.find(({ remedy }) => remedy) ?? answer.next;
   const stalled = state === 'pending' && progress.stalled ? [`it cannot yet: ${progress.stalled}`] : [];
   // What stands in the way of a retry is a reason too.
   const all = next && !objections.some((each) => isSame(each, next)) ? [...objections, next] : objections;
@@ -37,8 +41,12 @@ export function statusOf(project: string, progress: EvaluationProgress, answer: 
     in_production: promotion && !promotion.replacedAt,
     replaced_at: promotion?.replacedAt,
     rollback_until: promotion?.until,
-    gates: progress.gates.map(({ refusal, ...gate }) => {
-      return { ...gate, refusal: refusal && { state: refusal.state, reason: describeObjection(refusal) } };
+    gates: progress.gates.map(({ obstacle, refusal, ...gate }) => {
+      return {
+        ...gate,
+        waiting: obstacle && describeObjection(obstacle),
+        refusal: refusal && { state: refusal.state, reason: describeObjection(refusal) },
+      };
     }),
   };
 }

@@ -47,6 +47,7 @@ const SENTENCES: Record<Code, (objection: Known) => string> = {
   version_busy: ({ subjects: [version], release }) =>
     `${release} is being measured under the same version, ${version}, with another digest`,
   no_push: () => 'the sandbox has not pushed its evidence yet',
+  baseline_due: () => 'production is being sampled for the baseline that the release is to be held against',
   stale_answers: () => `evidence that has not always passed still counts, but is too old to approve; ${FRESH_START}`,
   spot_check: ({ count, limit }) => `asked again, the endpoint contradicted ${count} of ${limit} recorded answers`,
   unverified: ({ reason }) => `the verifier could not finish by the deadline: ${reason}`,

@@ -22,7 +22,7 @@ const STEPS: Record<Remedy, (subject: Subject) => Step> = {
   ],
   fresh_start: ({ id, gate }) => ['the risk role', 'waive', id, '--fresh-start', '--gate', gate, '--reason', 'TEXT'],
   push: ({ gate, candidate: { sandbox_image = 'IMAGE' } }) => [
-    'the sandbox, after playing the episodes; then retry',
+    'the sandbox, after playing the episodes; then retry, unless the release is still pending',
     ...['episodes', 'push', '--gate', gate, '--sandbox-image', sandbox_image, '--events', 'FILE'],
     ...['--dependency-lock', 'FILE', '--environment-snapshot', 'FILE'],
   ],

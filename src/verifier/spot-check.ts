@@ -8,7 +8,7 @@ import { askOnce } from '../calls/probe.ts';
 import type { Call, Round } from '../calls/round.ts';
 import { fingerprint } from '../evidence/digest.ts';
 import type { Signed } from '../evidence/signed.ts';
-import { Problem } from '../problem.ts';
+import { demand } from '../problem.ts';
 import { connect } from '../protocols/http.ts';
 import { shuffle } from '../stats/shuffle.ts';
 import type { SpotCheck } from './input.ts';
@@ -31,7 +31,20 @@ export function liveSpotCheck(
   bindings: object,
 ): SpotCheck {
   const { candidate, local } = record.body;
+  function result(): ReturnType<SpotMemory['tally']> {
+    const own = memory.tally(record.object);
+    return related
+      .map(memory.tally)
+      .reduce((worst, each) => (each.disagreements > worst.disagreements ? each : worst), own);
+  }
+  /** No answer is no proof, so the release waits; unless the check has failed already, which an outage must not hide. */
+  function giveUp({ code }: BadReply): null {
+    const hasFailed = result().disagreements > (settings.spot_check?.max_disagreements ?? 0);
+    demand(hasFailed, `the spot check got no answer: ${code}`, 'unavailable');
+    return null;
+  }
   return {
+    result,
     async inspect(round, readings, { step }) {
       if (round.endpoint !== 'candidate') return;
       const drawn = await step('spot-draw', async () => {
@@ -45,34 +58,30 @@ export function liveSpotCheck(
           const calls = new Map((await page()).filter(({ key }) => wanted.has(key)).map((call) => [call.key, call]));
           for (const call of calls.values()) {
             const agreed = await step(`spot-call-${call.key}`, async () => {
-              return fingerprint([await askAgain(round, call, send)]) === fingerprint([readings.get(call.key)?.answer]);
+              const answer = await askAgain(round, call, send);
+              if (answer instanceof BadReply) return giveUp(answer);
+              return fingerprint([answer]) === fingerprint([readings.get(call.key)?.answer]);
             });
+            if (agreed === null) return null;
             memory.note(record.object, call.key, agreed);
           }
           return [...calls.keys()];
         });
+        if (!asked) return;
         for (const key of asked) wanted.delete(key);
       }
-    },
-    result() {
-      const own = memory.tally(record.object);
-      return related
-        .map(memory.tally)
-        .reduce((worst, each) => (each.disagreements > worst.disagreements ? each : worst), own);
     },
   };
 }
 
+/** The candidate's own failure is an answer of nothing, and so a contradiction. */
 async function askAgain<Input, Answer>(
   round: Round<Input, Answer>,
   { key, input }: Call<Input>,
   send: Send,
-): Promise<Answer | undefined> {
+): Promise<Answer | BadReply | undefined> {
   const { read } = await askOnce(round, send, input, key);
-  if (!(read instanceof BadReply)) return read;
-  if (kindOf(read.code) === 'candidate' && !round.auxiliary) return undefined;
-  // No answer is no proof, so the release waits.
-  throw new Problem('unavailable', `the spot check got no answer: ${read.code}`);
+  return read instanceof BadReply && kindOf(read.code) === 'candidate' && !round.auxiliary ? undefined : read;
 }
 
 function unpredictable(): number {

@@ -250,6 +250,19 @@ test('a sampling asks again for a lost sample, and for no other', async () => {
   expect(world.calls).toBe(61);
 });
 
+test('a release straight after a promotion is held against what was promoted', async () => {
+  const { anchor, client, release, world } = await chatProject({ margin: 0.3 });
+  world.answers.v1 = world.answers.v3 = (item) => (item === 0 ? 'No idea.' : right(item));
+  await anchor(promptsOf(8));
+  await release('v2');
+  world.production = 'v2';
+  await client.call('promote', { id: 'v2', body: { digest: candidateOf('v2').digest } });
+  expect(await release('v3')).toMatchObject({
+    state: 'failed',
+    reasons: expect.arrayContaining([expect.stringContaining('p0')]),
+  });
+});
+
 test("a prompt's failed samples do not pass to a twin that is added before it", async () => {
   const { anchor, release, retry, world } = await chatProject({ margin: 0.3 });
   const prompts = promptsOf(8);

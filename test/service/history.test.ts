@@ -415,6 +415,25 @@ test('a spot check that cannot run shows its cause, ends at the deadline, and ca
   expect((await project.retry('r')).state).toBe('approved');
 });
 
+test('a spot check that has failed counts, though the endpoint then goes down', async () => {
+  const server = await serveClassifier();
+  const project = await published([safetyGate(server, { spot_check: { calls: 10 } })]);
+  await project.release('r');
+  server.prompts = [];
+  server.verdict = (_prompt, _version, response) =>
+    server.prompts.length > 1 ? void response.writeHead(503).end() : 'review';
+  expect((await project.release('again', candidateOf('r'))).state).toBe('invalid');
+  expect((await project.gate('r')).status).toBe(409);
+});
+
+test('a release that waits for its push names the push as the next command', async () => {
+  const project = await published([agentGate()]);
+  await project.client.call('submit', { id: 'r', body: agent });
+  await expect.poll(async () => (await project.gate('r')).next.command).toContain('episodes push --gate agent');
+  await push(project);
+  expect((await project.decided('r')).state).toBe('approved');
+});
+
 test('retries that make no call leave the decision as small as it was', { timeout: 300_000 }, async () => {
   const project = await published([safetyGate(classifier, { files: corpusFiles(makeCases({ locales: ['en-US'] })) })]);
   await project.release('r');
