@@ -79,7 +79,7 @@ export const Entry = z.discriminatedUnion('type', [
     gates,
     reply_form: Digest.optional().describe('Of the settings that tell an answer from a reply that is none.'),
     against: z
-      .strictObject({ release, digest, record: Digest })
+      .strictObject({ release, digest, version: z.string().optional().describe("A baseline's."), record: Digest })
       .optional()
       .describe('The promoted release or baseline.'),
   }),

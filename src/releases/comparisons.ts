@@ -16,7 +16,9 @@ export function comparedWith(entries: readonly Entry[], gate: SuiteGate, trust: 
   const { settings } = gate;
   if (gateFor(settings.kind).comparedWith === 'baseline') {
     const baseline = baselineIn(entries, settings.name);
-    return baseline ? [{ release: baseline.release, digest: baseline.candidate.digest, record: baseline.record }] : [];
+    if (!baseline) return [];
+    const { release, candidate, record } = baseline;
+    return [{ release, digest: candidate.digest, version: candidate.version, record }];
   }
   const promotion = entriesOf(entries, 'promotion').findLast((entry) => isComparable(entry, trust));
   if (!promotion) return [];

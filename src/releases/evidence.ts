@@ -184,9 +184,9 @@ export function outstanding(attempts: PastAttempt[], gate: SuiteGate): PastAttem
   return attempts.filter((attempt) => hasNews(attempt) && !isMadeGood(attempt));
 }
 
-/** With no waiver, and with nothing found by the verifier. */
+/** With no waiver, and with nothing found by the verifier. A capture is accepted even with a critical failure. */
 export function hasPassedOutright({ record, verdict }: PastAttempt): boolean {
-  return record?.outcome.status === 'pass' && verdict !== 'invalid';
+  return record?.outcome.status === 'pass' && !record.outcome.failed_critical && verdict !== 'invalid';
 }
 
 /** Whether the candidate was found wanting, as opposed to not measured in full. */

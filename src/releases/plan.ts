@@ -90,9 +90,10 @@ function planSampling(situation: Situation & PlanRequest, against: Compared[]): 
   const own = history.evaluations.flatMap((evaluation) => (evaluation.release === release ? evaluation.attempts : []));
   const inherits = own.filter(isAnswered).flatMap(({ record }) => record?.object ?? []);
   const pins = { inherits, pushes: [], comparisons: comparisonsOf(against, gate.settings) };
-  // Under a mistyped digest, what production shows would count against nobody.
-  const isKnown =
-    history.promotions.size > 0 || history.evaluations.some(({ decision }) => decision?.state === 'approved');
+  // Under a mistyped digest, what production shows would count against another model, or none.
+  const isKnown = history.evaluations.some(
+    (each) => each.candidate.version === candidate.version && each.decision?.state === 'approved',
+  );
   const isChecked = purpose === 'capture' && !isKnown && restsOnVersion(gate.settings);
   const taken = isChecked ? versionObjection(history, candidate.version, context) : undefined;
   const objection = taken && { ...taken, gate: gate.settings.name };
@@ -106,7 +107,13 @@ function planSampling(situation: Situation & PlanRequest, against: Compared[]): 
   };
 }
 
-function termsOf({ gate, target, suite }: Situation, pins: Pins, [against]: Compared[]): Terms {
+function termsOf({ gate, target, suite }: Situation, pins: Pins, [first]: Compared[]): Terms {
+  const against = first && {
+    release: first.release,
+    digest: first.digest,
+    version: first.version,
+    record: first.record,
+  };
   const replyForm = gateFor(gate.settings.kind).replyForm?.(gate.settings);
   return {
     target,
@@ -115,7 +122,7 @@ function termsOf({ gate, target, suite }: Situation, pins: Pins, [against]: Comp
     pushes: pins.pushes.length,
     pushed: pins.pushes,
     gates: gate.ofKind,
-    against: against && { release: against.release, digest: against.digest, record: against.record },
+    against,
     reply_form: replyForm && fingerprint(replyForm),
   };
 }
@@ -137,7 +144,7 @@ function comparisonChanged(attempts: PastAttempt[], terms: Terms, { trust }: Sit
     // An edit may call for a new baseline or anchor, but not for another model in production.
     const isOther = sameInputs(inputs, terms.inputs)
       ? inputs.comparisons !== terms.inputs.comparisons
-      : against && against.digest !== terms.against?.digest;
+      : against && (against.digest !== terms.against?.digest || against.version !== terms.against.version);
     return stands && isOther;
   });
   return (

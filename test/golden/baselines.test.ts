@@ -48,6 +48,7 @@ async function chatProject(settings = {}) {
   };
   return {
     ...{ ...project, world, gate, publish, history, settled, capture },
+    publishSuite: project.publish,
     anchor: async (prompts?) => {
       await publish({}, prompts);
       await publish({ anchor: (await capture(model('v1'))).record }, prompts);
@@ -210,11 +211,32 @@ describe('a release', () => {
   });
 });
 
-test('a capture is refused under the version of another digest', async () => {
-  const { anchor, run, chain } = await chatProject();
+test("a shorter freshness does not age out production's critical failure", async () => {
+  const { anchor, gate, publishSuite, release, world } = await chatProject();
+  const prompts = promptsOf(6, [{ type: 'not-contains', value: 'CANARY', critical: true }]);
+  world.answers.v1 = (item) => `${right(item)}${item === 0 ? ' CANARY' : ''}`;
+  await anchor(prompts);
+  await publishSuite({ freshness: '1ms', gates: [{ ...gate, files: { prompts: JSON.stringify(prompts) } }] });
+  expect((await release('v1')).reasons).toEqual([expect.stringContaining('when production was sampled')]);
+});
+
+test("a promotion's capture cannot be cancelled", async () => {
+  const { anchor, client, history, promote, release } = await chatProject();
   await anchor();
-  const { output } = await run('baseline', 'capture', '--version', 'v1', '--digest', model('typo').digest);
-  expect(output).toContain('another digest has answered under the version v1');
+  await release('v2');
+  await promote('v2');
+  await soon(async () => expect((await history()).sampling).not.toBeNull());
+  await expect(client.call('cancel', { id: (await history()).sampling })).rejects.toThrow('follows a promotion');
+});
+
+test('a capture is refused under the version of another digest', async () => {
+  const { anchor, run, chain, release } = await chatProject();
+  await anchor();
+  await release('v2');
+  for (const { digest } of [model('typo'), model('v2')]) {
+    const { output } = await run('baseline', 'capture', '--version', 'v1', '--digest', digest);
+    expect(output).toContain('another digest has answered under the version v1');
+  }
   expect(await chain()).toEqual(['1 v1 capture']);
 });
 
