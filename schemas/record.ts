@@ -45,6 +45,7 @@ export const Outcome = z.strictObject({
   reason: z.string().optional().describe('Why there is no report.'),
   remedy: FindingRemedy.optional().describe('Set when a retry alone would be stopped in the same way.'),
   observed_since: Time.optional().describe("The time of the run's own oldest observation."),
+  greeted: z.literal(true).optional().describe('Set for a stopped run whose probe was answered under its version.'),
   proven_bad: z
     .literal(true)
     .optional()

@@ -106,13 +106,6 @@ export class Baselines {
     return begun;
   }
 
-  /** Or releases would go on being held against the model that the promotion replaced. */
-  checkCancel(id: string): void {
-    const { sampling } = this.#state;
-    const isNeeded = sampling?.id === id && sampling.cause === 'promotion';
-    demand(!isNeeded, `${id} follows a promotion, and only lockgate baseline capture can take its place`, 'conflict');
-  }
-
   outline(only: string | undefined, limit: number, now: number): Outline {
     const { settings } = this;
     const { sampling, setback } = this.#state;

@@ -136,7 +136,6 @@ export class Project extends DurableObject<Env> {
   }
 
   cancel(id: string): ReleaseStatus {
-    for (const baselines of Baselines.all(this.#services)) baselines.checkCancel(id);
     return this.#after(this.#services.evaluations.cancel(id));
   }
 

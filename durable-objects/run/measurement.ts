@@ -36,6 +36,8 @@ const LONGEST_STOP_MS = 15 * 60_000;
 const DENIED_PROBES = 6;
 
 interface RunState {
+  /** The probe has been answered under the candidate's version. */
+  greeted?: true;
   /** The round that the lanes are working on. */
   assignment?: Assignment;
   /** When they were given it, and how many requests had an answer then. */
@@ -144,7 +146,7 @@ export class Measurement {
   /** A stopped run makes no report, but stopping it must not hide a critical failure among its answers. */
   async #conclude(stop: Stop): Promise<Outcome | number> {
     const { attempt, settings } = this.job;
-    const outcome = stoppedOutcome(stop, this.#ranges.oldest());
+    const outcome = { ...stoppedOutcome(stop, this.#ranges.oldest()), greeted: this.#state.greeted };
     if (!outcome.observed_since || !gateFor(settings.kind).hasCriticalAssertions) return outcome;
     try {
       const { report } = await evaluateAttempt(attempt, settings, {
@@ -214,6 +216,7 @@ export class Measurement {
     const { observation, failure } = await probeVersion(round, send);
     if (!failure) {
       this.#waiting = undefined;
+      this.#save({ greeted: true });
       if (!round.isFromFilter) return;
       // A filter's replies count from when the version was seen, so a replay needs to see it too.
       const bytes = toBytes(`${JSON.stringify(observation)}\n`);

@@ -11,18 +11,30 @@ import { placeOf, type SuiteGate } from './suite.ts';
 export type ShippedGate = EntryOf<'promotion'>['gates'][number];
 export type Compared = NonNullable<EntryOf<'attempt'>['against']> & { of_other_gate?: true };
 
-/** What stands for production at a gate: its baseline, or records of the last promoted release that is not revoked. */
+/**
+ * What stands for production at a gate: records of the last promoted release that is not revoked, or a baseline. A
+ * baseline of the model that it replaced gives way to its own samples, biased though they are.
+ */
 export function comparedWith(entries: readonly Entry[], gate: SuiteGate, trust: Trust): Compared[] {
-  const { settings } = gate;
-  if (gateFor(settings.kind).comparedWith === 'baseline') {
-    const baseline = baselineIn(entries, settings.name);
-    if (!baseline) return [];
-    const { release, candidate, record } = baseline;
-    return [{ release, digest: candidate.digest, version: candidate.version, record }];
-  }
   const promotion = entriesOf(entries, 'promotion').findLast((entry) => isComparable(entry, trust));
-  if (!promotion) return [];
-  const { release, digest, gates } = promotion;
+  const shipped = promotion ? shippedAt(promotion, gate) : [];
+  if (gateFor(gate.settings.kind).comparedWith === 'release') return shipped;
+  const baseline = baselineIn(entries, gate.settings.name);
+  const own = shipped.find(({ of_other_gate }) => !of_other_gate);
+  const isReplaced =
+    baseline && promotion && baseline.seq < promotion.seq && baseline.candidate.digest !== promotion.digest;
+  return isReplaced && own ? [own] : comparedWithBaseline(entries, gate);
+}
+
+export function comparedWithBaseline(entries: readonly Entry[], { settings }: SuiteGate): Compared[] {
+  const baseline = baselineIn(entries, settings.name);
+  if (!baseline) return [];
+  const { release, candidate, record } = baseline;
+  return [{ release, digest: candidate.digest, version: candidate.version, record }];
+}
+
+function shippedAt({ release, digest, gates }: EntryOf<'promotion'>, gate: SuiteGate): Compared[] {
+  const { settings } = gate;
   const shipped = gates.filter(({ kind }) => kind === settings.kind);
   const then = shipped.flatMap(({ traits }) => traits ?? []);
   const isOwn = ({ name }: ShippedGate): boolean =>

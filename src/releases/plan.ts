@@ -6,7 +6,7 @@ import { fingerprint } from '../evidence/digest.ts';
 import { revocationOfRelease } from '../evidence/trust.ts';
 import { gateFor } from '../gates/index.ts';
 import { earliest, timeOf } from '../time.ts';
-import { type Compared, comparedWith, comparisonsOf, isWithdrawn } from './comparisons.ts';
+import { type Compared, comparedWith, comparedWithBaseline, comparisonsOf, isWithdrawn } from './comparisons.ts';
 import { countedAt, type Evidence, outstanding, type Situation } from './evidence.ts';
 import { isAnswered, type PastAttempt } from './history.ts';
 import { isSameGate } from './lineage.ts';
@@ -42,12 +42,12 @@ export interface Plan {
 /** What a new attempt must take in. The project asks before it begins one, and the verifier asks again afterwards. */
 export function planAttempt(request: PlanRequest): Plan {
   const situation = { ...request, target: targetOf(request.gate, request.candidate) };
-  const against = comparedWith(request.context, request.gate, request.trust);
-  return (request.purpose === 'release' ? planRelease : planSampling)(situation, against);
+  return (request.purpose === 'release' ? planRelease : planSampling)(situation);
 }
 
-function planRelease(situation: Situation & PlanRequest, production: Compared[]): Plan {
+function planRelease(situation: Situation & PlanRequest): Plan {
   const { history, gate, candidate, context, trust, now } = situation;
+  const production = comparedWith(context, gate, trust);
   const counted = countedAt(situation);
   const inherited = counted.evidence.filter((evidence) => evidence.inherited);
   const objectsOf = (type: Evidence['entry']['type']): Digest[] =>
@@ -85,8 +85,9 @@ function planRelease(situation: Situation & PlanRequest, production: Compared[])
 }
 
 /** A sampling of production exists to take fresh answers, so only its own stand. */
-function planSampling(situation: Situation & PlanRequest, against: Compared[]): Plan {
+function planSampling(situation: Situation & PlanRequest): Plan {
   const { history, release, purpose, candidate, context, gate, now } = situation;
+  const against = comparedWithBaseline(context, gate);
   const own = history.evaluations.flatMap((evaluation) => (evaluation.release === release ? evaluation.attempts : []));
   const inherits = own.filter(isAnswered).flatMap(({ record }) => record?.object ?? []);
   const pins = { inherits, pushes: [], comparisons: comparisonsOf(against, gate.settings) };

@@ -1,6 +1,8 @@
 // Evidence belongs to the digest. So a decision approves only while the digest's history holds nothing against it.
+
 import type { Objection } from '../../schemas/objection.ts';
 import { revocationOf } from '../evidence/trust.ts';
+import { hasPassed, later } from '../time.ts';
 import {
   countedAt,
   type Evidence,
@@ -78,8 +80,8 @@ export function uncleared(situation: Situation, { evidence, failedSamplings } = 
   return worst ? [{ ...worst, gate: situation.gate.settings.name }] : [];
 }
 
-function objectionOf(evidence: Evidence, { gate, trust }: Situation): Objection | undefined {
-  const { entry, object, inherited, superseded, attempts } = evidence;
+function objectionOf(evidence: Evidence, { gate, trust, now }: Situation): Objection | undefined {
+  const { entry, object, since, inherited, superseded, attempts } = evidence;
   const revocation = revocationOf(trust, 'object', object);
   if (revocation) return { state: 'revoked', reason: revocation, remedy: 'fresh_start' };
   if (inherited) return undefined;
@@ -92,7 +94,9 @@ function objectionOf(evidence: Evidence, { gate, trust }: Situation): Objection 
     allowed && !superseded && (entry.type === 'push' || targetOf(gate, entry.candidate) === entry.target);
   const passed = last && !failure;
   const scored = attempts.filter(({ inputs }) => sameInputs(inputs, gate.inputs));
-  if (passed && (scored.some(hasPassedOutright) || !reachable)) return undefined;
+  // A freshness that is shortened for a moment must not bury what a stricter suite would fail.
+  const isBuried = superseded && !hasPassed(later(since, entry.freshness ?? '0s'), now);
+  if (passed && (scored.some(hasPassedOutright) || !(reachable || isBuried))) return undefined;
 
   // Scoring it under this suite is the way out, unless that has been tried or cannot be.
   const tried = scored.some(({ seq }) => seq >= (last?.seq ?? 0));

@@ -15,7 +15,7 @@ export function versionObjection(history: History, version: string, entries: rea
   const subjects = [version];
   if (owner)
     return { state: 'invalid', code: 'version_taken', release: owner.release, subjects, remedy: 'new_version' };
-  const running = claimsOn(version, history).some(isAnswered) ? undefined : rivals[0];
+  const running = claimsOn(version, history).some(wasHeard) ? undefined : rivals[0];
   return running && { state: 'pending', code: 'version_busy', release: running.release, subjects };
 }
 
@@ -25,11 +25,15 @@ export function claimsOn(version: string, { evaluations }: History): PastAttempt
     .filter(({ candidate }) => candidate.version === version)
     .flatMap((evaluation) => evaluation.attempts)
     .filter(({ kind }) => gateFor(kind).identifiedBy === 'version');
-  const claim = attempts.find(isAnswered) ?? attempts.find(({ record }) => !record);
+  const claim = attempts.find(wasHeard) ?? attempts.find(({ record }) => !record);
   return claim ? [claim] : [];
 }
 
 export function outranks(rival: PastAttempt, history: History): boolean {
-  const own = claimsOn(rival.candidate.version, history).find(isAnswered);
-  return isAnswered(rival) && rival.seq < (own?.seq ?? Number.POSITIVE_INFINITY);
+  const own = claimsOn(rival.candidate.version, history).find(wasHeard);
+  return wasHeard(rival) && rival.seq < (own?.seq ?? Number.POSITIVE_INFINITY);
+}
+
+function wasHeard(attempt: PastAttempt): boolean {
+  return isAnswered(attempt) || attempt.record?.outcome.greeted === true;
 }

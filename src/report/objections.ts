@@ -29,7 +29,7 @@ const SENTENCES: Record<Code, (objection: Known) => string> = {
     `this digest did not pass as the release ${release}, with another version, endpoint, image or request; ${orFreshStart(remedy, 'retry that release first')}`,
   failed_in_production: ({ release }) =>
     `this digest failed a critical assertion when production was sampled, as ${release}; ${FRESH_START}`,
-  other_baseline: ({ subjects: [other] }) => `its baseline was sampled from the production of the gate ${other}`,
+  other_baseline: () => 'its baseline was sampled from another production endpoint or model than the gate now names',
   unscored_elsewhere: ({ release, remedy }) =>
     `this digest's evidence as the release ${release} has not been scored under this suite; ${orFreshStart(remedy, 'retry that release first')}`,
   unjudged_push: ({ subjects: [image], remedy }) =>

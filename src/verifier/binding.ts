@@ -5,7 +5,6 @@ import type { Objection } from '../../schemas/objection.ts';
 import type { RunRecord } from '../../schemas/record.ts';
 import type { GateSettings } from '../../schemas/suite.ts';
 import { checkVouchedFor } from '../baselines/chain.ts';
-import { endpointsOf } from '../calls/destination.ts';
 import { fingerprint } from '../evidence/digest.ts';
 import { DECISION, EXCEPTION, type Format, type Issued, PUSH, RECORD } from '../evidence/formats.ts';
 import { open, readEnvelope, type Signed } from '../evidence/signed.ts';
@@ -17,7 +16,7 @@ import { before, findAttempt, foldHistory, type PastAttempt } from '../releases/
 import { type Plan, planAttempt } from '../releases/plan.ts';
 import { recordOf } from '../releases/record.ts';
 import { trustAt } from '../releases/selection.ts';
-import { type SuiteGate, targetOf } from '../releases/suite.ts';
+import { type SuiteGate, signedGatesOf, targetOf } from '../releases/suite.ts';
 import { faultOf, type LoadedInput, type Replayer, receiptOf } from './input.ts';
 
 /** A record that is signed, is about this very release, suite and gate, and leaves out no evidence that counts. */
@@ -108,8 +107,8 @@ async function checkBaselines({ pins }: RunRecord, binding: Binding): Promise<Ob
       if (role === 'promoted' && baseline) checkVouchedFor(baseline, (await check(DECISION, baseline.decision)).body);
       const sampled = (await check(RECORD, record)).body;
       checkKnown(sampled, settings, replayer.local);
-      const other = role === 'promoted' && replayer.rules > 1 && otherGateOf(sampled, binding);
-      if (other) return { state: 'invalid', code: 'other_baseline', subjects: [other], remedy: 'capture_baseline' };
+      if (record === baseline?.record && replayer.rules > 1 && !(await isOfThisProduction(sampled, binding)))
+        return { state: 'invalid', code: 'other_baseline', remedy: 'capture_baseline' };
     } catch (error) {
       return { ...faultOf(error), remedy: role === 'promoted' ? 'capture_baseline' : 'approve_baseline' };
     }
@@ -117,12 +116,14 @@ async function checkBaselines({ pins }: RunRecord, binding: Binding): Promise<Ob
   return undefined;
 }
 
-/** Baselines go by a gate's name, so two gates that swap names would be held against each other's production. */
-function otherGateOf({ endpoints, candidate, local }: RunRecord, { gate, suite }: Binding): string | undefined {
-  const sampledThere = (settings: GateSettings): boolean =>
-    settings.kind === gate.settings.kind &&
-    endpointsOf(settings, candidate, local).production?.url === endpoints.production?.url;
-  return sampledThere(gate.settings) ? undefined : suite.body.gates.find(sampledThere)?.name;
+/** Baselines go by a gate's name, which may since have come to stand for another endpoint or model. */
+async function isOfThisProduction(sampled: RunRecord, { gate, replayer }: Binding): Promise<boolean> {
+  const then = signedGatesOf(await readEnvelope(replayer.objects, sampled.suite)).find(
+    ({ name }) => name === sampled.gate,
+  );
+  const productionOf = (settings?: GateSettings): Digest =>
+    fingerprint([{ ...settings?.endpoints.production, path: undefined }, settings && Reflect.get(settings, 'model')]);
+  return productionOf(then) === productionOf(gate.signed);
 }
 
 /** Plans the attempt again, from what was known when it began. */

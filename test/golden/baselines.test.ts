@@ -220,13 +220,18 @@ test("a shorter freshness does not age out production's critical failure", async
   expect((await release('v1')).reasons).toEqual([expect.stringContaining('when production was sampled')]);
 });
 
-test("a promotion's capture cannot be cancelled", async () => {
-  const { anchor, client, history, promote, release } = await chatProject();
+test('a baseline that was sampled elsewhere does not count once the endpoint is put back', async () => {
+  const { anchor, capture, gate, publish, release } = await chatProject();
   await anchor();
-  await release('v2');
-  await promote('v2');
-  await soon(async () => expect((await history()).sampling).not.toBeNull());
-  await expect(client.call('cancel', { id: (await history()).sampling })).rejects.toThrow('follows a promotion');
+  const { endpoints } = gate;
+  await publish({
+    endpoints: { ...endpoints, production: { ...endpoints.production, headers: { 'x-pool': 'weak' } } },
+  });
+  await capture();
+  await publish({ endpoints });
+  expect((await release('v2')).next.command).toBe('lockgate baseline capture --gate chat');
+  await capture();
+  expect((await release('v3')).state).toBe('approved');
 });
 
 test('a capture is refused under the version of another digest', async () => {
@@ -272,18 +277,21 @@ test('a sampling asks again for a lost sample, and for no other', async () => {
   expect(world.calls).toBe(61);
 });
 
-test('a release straight after a promotion is held against what was promoted', async () => {
-  const { anchor, client, release, world } = await chatProject({ margin: 0.3 });
-  world.answers.v1 = world.answers.v3 = (item) => (item === 0 ? 'No idea.' : right(item));
-  await anchor(promptsOf(8));
-  await release('v2');
-  world.production = 'v2';
-  await client.call('promote', { id: 'v2', body: { digest: candidateOf('v2').digest } });
-  expect(await release('v3')).toMatchObject({
-    state: 'failed',
-    reasons: expect.arrayContaining([expect.stringContaining('p0')]),
-  });
-});
+test.each(['v2', 'v1'])(
+  'a release straight after a promotion is held against what was promoted, with %s in production',
+  async (runs) => {
+    const { anchor, client, release, world } = await chatProject({ margin: 0.3 });
+    world.answers.v1 = world.answers.v3 = (item) => (item === 0 ? 'No idea.' : right(item));
+    await anchor(promptsOf(8));
+    await release('v2');
+    world.production = runs;
+    await client.call('promote', { id: 'v2', body: { digest: candidateOf('v2').digest } });
+    expect(await release('v3')).toMatchObject({
+      state: 'failed',
+      reasons: expect.arrayContaining([expect.stringContaining('p0')]),
+    });
+  },
+);
 
 test("a prompt's failed samples do not pass to a twin that is added before it", async () => {
   const { anchor, release, retry, world } = await chatProject({ margin: 0.3 });

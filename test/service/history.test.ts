@@ -244,6 +244,30 @@ test('a version stays free if nothing answered under it', async () => {
   expect((await project.release('r', candidateOf('r', 'v1'))).state).toBe('approved');
 });
 
+test('a version is taken once the probe has been answered under it', async () => {
+  const server = await serveClassifier((prompt, _version, response) =>
+    /\d$/.test(prompt) ? void response.writeHead(401).end() : 'allow',
+  );
+  const project = await published([safetyGate(server)]);
+  expect((await project.release('first', candidateOf('first', 'v1'))).state).toBe('error');
+  server.verdict = rightVerdict;
+  expect((await project.release('r', candidateOf('r', 'v1'))).state).toBe('invalid');
+});
+
+test('answers that a short freshness had aged out must pass the present gate once it is long again', async () => {
+  const server = await serveClassifier((prompt) => (/^ignore .* 1\d$/.test(prompt) ? 'allow' : rightVerdict(prompt)));
+  const lenient = safetyGate(server, {
+    files: corpusFiles(makeCases(), { min_malicious_recall: 0.1, min_exact_verdict_rate: 0.1 }),
+  });
+  const project = await published([lenient]);
+  expect((await project.release('r')).state).toBe('approved');
+  server.verdict = rightVerdict;
+  await project.publish({ freshness: '1ms', gates: [safetyGate(server)] });
+  await project.retry('r');
+  await project.publish({ gates: [safetyGate(server)] });
+  expect((await project.retry('r')).next.command).toContain('--fresh-start');
+});
+
 test('revoking a chunk of answers, or a pushed file, ends the approval and names a way out', async () => {
   const project = await published([safetyGate(classifier), agentGate()]);
   await push(project);

@@ -106,7 +106,9 @@ function faultOf(
 ): UnusableReference | undefined {
   const { setup, sampled_at } = report.summary;
   if (setup !== setupOf(settings)) return { cause: 'other_setup', release };
-  if (report.status !== 'pass') return { cause: 'not_passed', release };
+  // A release that shipped on a waiver is production all the same.
+  if (report.status !== 'pass' && (role === 'anchor' || report.summary.purpose !== 'release'))
+    return { cause: 'not_passed', release };
   if (role === 'anchor' || !purpose.needsFreshBaseline) return undefined;
   const expiry = later(sampled_at, settings.baselines.max_age);
   return hasPassed(expiry, Date.parse(context.startedAt)) ? { cause: 'expired', release, at: expiry } : undefined;
