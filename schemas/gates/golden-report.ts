@@ -65,6 +65,7 @@ export const GoldenSummary = z.object({
   sampled_at: Time,
   setup: Digest.describe('Covers the prompts, assertions and sampling settings. Only equal setups are compared.'),
   margin: z.number(),
+  timeout: z.string().optional(),
   prompts: Count,
   samples: Count.describe('For each prompt, both looks together.'),
   looks: Count,

@@ -11,6 +11,8 @@ const STEP_BYTES = 4 * 2 ** 20;
 const STEP_CHUNKS = 200;
 const READS_AT_ONCE = 4;
 const NEVER = Number.MAX_SAFE_INTEGER;
+/** A reply that came just in time may have been noted a little later. */
+const TIMING_SLACK_MS = 500;
 /** The reading of a call that a stopped run never made. It is in no chunk, and gets into no stored report. */
 export const NOT_ASKED = { chunk: '', error: 'connection' } as const;
 
@@ -20,6 +22,8 @@ interface Observed<Answer> {
   answer?: Answer;
   error?: FailureCode;
   tries?: number;
+  /** It was an answer under an earlier attempt's limits, so it is not asked for again. */
+  pastLimit?: true;
   /** For a timeout or a filter's reply, which do not show that the model was there: when it ended. */
   anonymousAt?: number;
 }
@@ -121,13 +125,13 @@ export class Answers<Input, Answer> {
     const isStrict = this.sources.algorithm > 1;
     if (!error && isStrict && this.#isTooEarly(call)) return { chunk, tries, error: 'no_version' };
     if (!error) return { chunk, tries, answer: answer as Answer };
-    const stands = isStrict && !this.round.auxiliary && kindOf(error) === 'candidate';
+    const stands = isStrict && !this.round.auxiliary && (call.pastLimit || kindOf(error) === 'candidate');
     return stands ? { chunk, tries, error, stands } : { chunk, tries, error };
   }
 
   #isCountedTimeout(call: Observed<Answer>): boolean {
     const counts = this.sources.algorithm > 1 && this.round.timeoutsCount === true;
-    return counts && call.error === 'timeout' && !this.#isTooEarly(call);
+    return counts && call.error === 'timeout' && !call.pastLimit && !this.#isTooEarly(call);
   }
 
   #isTooEarly({ anonymousAt = NEVER }: Observed<Answer>): boolean {
@@ -172,9 +176,21 @@ export class Answers<Input, Answer> {
         observed.heardAt = Math.min(observed.heardAt, observation.at);
       if (isProbe) continue;
       observed.oldest = Math.min(observed.oldest, observation.at);
-      observed.calls.push(...calls);
+      const error = own ? undefined : this.#limitPassedBy(observation);
+      observed.calls.push(
+        ...calls.map((call) => (error && !call.error ? { key: call.key, error, pastLimit: true as const } : call)),
+      );
     }
     return observed;
+  }
+
+  /** Or a limit that is eased for one attempt would be as good as met ever after. */
+  #limitPassedBy({ ms, result }: Observation): FailureCode | undefined {
+    const { auxiliary, timeoutMs, maxReplyBytes, keepIf } = this.round;
+    if (this.sources.algorithm === 1 || auxiliary || typeof result === 'string') return undefined;
+    if (ms > timeoutMs + TIMING_SLACK_MS) return 'timeout';
+    // A packed stream is held to this cap as it is stored.
+    return !keepIf && Buffer.byteLength(result.body) > maxReplyBytes ? 'too_large' : undefined;
   }
 
   #observe(observation: Observation, asked: boolean): Observed<Answer>[] {

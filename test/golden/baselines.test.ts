@@ -220,6 +220,22 @@ test("a shorter freshness does not age out production's critical failure", async
   expect((await release('v1')).reasons).toEqual([expect.stringContaining('when production was sampled')]);
 });
 
+test('a baseline is not weakened by being taken under a shorter timeout', async () => {
+  const { anchor, capture, publish, release, world } = await chatProject({ margin: 0.3 });
+  const withoutFirst = (item) => (item === 0 ? 'No idea.' : right(item));
+  world.answers.v1 = world.answers.v2 = withoutFirst;
+  await anchor();
+  let late = 10;
+  world.answers.v1 = (item) => (item === 0 && late-- > 0 ? () => {} : right(item));
+  await publish({ timeout: '2s' });
+  await capture();
+  await publish({ timeout: '120s' });
+  expect(await release('v2')).toMatchObject({
+    state: 'failed',
+    reasons: expect.arrayContaining([expect.stringContaining('p0')]),
+  });
+});
+
 test('a baseline that was sampled elsewhere does not count once the endpoint is put back', async () => {
   const { anchor, capture, gate, publish, release } = await chatProject();
   await anchor();

@@ -1,4 +1,5 @@
 // What a digest's history does to an approval, where the explorer in test/rule does not reach.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, describe, expect, test } from 'vitest';
 import { sendPush } from '../../src/cli/episodes/push.ts';
 import { Uploads } from '../../src/cli/uploads.ts';
@@ -266,6 +267,28 @@ test('answers that a short freshness had aged out must pass the present gate onc
   await project.retry('r');
   await project.publish({ gates: [safetyGate(server)] });
   expect((await project.retry('r')).next.command).toContain('--fresh-start');
+});
+
+test('an answer that needed an easier limit does not pass once the limit is back', async () => {
+  const isOdd = (prompt) => prompt === 'hello en-US 0';
+  const url = await serve(async ({ input }, { url: path }, response) => {
+    const version = path.slice(1);
+    if (isOdd(input) && version === 'slow') await sleep(1700);
+    const padding = ' '.repeat(isOdd(input) && version === 'long' ? 9000 : 0);
+    const reply = JSON.stringify({ classifier_version: version, verdict: rightVerdict(input) });
+    response.writeHead(200, { 'content-type': 'application/json' }).end(reply + padding);
+  });
+  const gateWith = (policy) => safetyGate({ url: `${url}/{version}` }, { files: corpusFiles(makeCases(), policy) });
+  const project = await published([gateWith({ classifier_response_max_bytes: 16_384 })]);
+  for (const id of ['slow', 'long']) expect((await project.release(id)).state).toBe('approved');
+  await project.publish({ gates: [gateWith({ classifier_timeout_seconds: 1 })] });
+  expect(await project.retry('slow')).toMatchObject({ state: 'failed', reasons: [expect.stringContaining('timeout')] });
+  await project.publish({ gates: [gateWith({})] });
+  expect(await project.retry('long')).toMatchObject({
+    state: 'failed',
+    reasons: [expect.stringContaining('too_large')],
+  });
+  expect((await project.retry('slow')).state).toBe('approved');
 });
 
 test('revoking a chunk of answers, or a pushed file, ends the approval and names a way out', async () => {

@@ -12,7 +12,7 @@ import type { UnusableReference } from './codes.ts';
 import type { Reference } from './compare.ts';
 import { samplingFindings, unanswered, unmeasured, WHOLE_SET } from './findings.ts';
 import type { GoldenRun } from './run.ts';
-import { batchOf, countsOf, storedSamples, takeSamples, takeTrial } from './sampling.ts';
+import { batchOf, countsOf, isAnswered, storedSamples, takeSamples, takeTrial } from './sampling.ts';
 
 /** What the candidate can be held against, and why anything else is missing. */
 interface References {
@@ -79,13 +79,17 @@ async function loadPinned(run: GoldenRun, role: 'baseline' | 'anchor'): Promise<
   const fault = faultOf(run, pinned, report);
   if (fault) return fault;
 
+  // Or a baseline could be weakened by taking it under a shorter timeout.
+  const forgivesLate = (report.summary.timeout ?? run.settings.timeout) !== run.settings.timeout;
+  const passesIn = ({ passes, samples }: PromptResult): number =>
+    forgivesLate ? samples.filter((sample) => isAnswered(sample) && sample.failed.length === 0).length : passes;
   const passes = new Map<string, number>();
   for (const page of report.results) {
     const counts = await context.step(`load-${role}-${page}`, async () => {
       const results = validate(z.array(PromptResult), await readStored(context.objects, page), `the results ${page}`);
       if (role === 'baseline' || limitsDrift(run))
         for (const { id, samples } of results) storedSamples(run, role).set(id, samples);
-      return results.map((result): [string, number] => [result.id, result.passes]);
+      return results.map((result): [string, number] => [result.id, passesIn(result)]);
     });
     for (const [id, count] of counts) passes.set(id, count);
   }

@@ -26,6 +26,7 @@ export function summarise(
     sampled_at: context.startedAt,
     setup: setupOf(settings),
     margin: settings.margin,
+    timeout: settings.timeout,
     prompts: prompts.entries.length,
     samples: sampled?.counts.samples ?? 0,
     looks: sampled?.tallies.length ?? 0,
