@@ -111,7 +111,14 @@ export const Entry = z.discriminatedUnion('type', [
     ),
   }),
   entry('baseline', Baseline.shape),
-  entry('sighting', { gate: Name, release, result: Sighting.shape.result, object: Digest, key: KeyId }),
+  entry('sighting', {
+    gate: Name,
+    watched: z.array(Name).optional().describe('The gates that were read back at the time.'),
+    release,
+    result: Sighting.shape.result,
+    object: Digest,
+    key: KeyId,
+  }),
   entry('pruned', { candidate: TaggedDigest, releases: z.array(ReleaseId), objects: Count, bytes: Count }),
   entry('alert', { release: release.optional(), message: z.string() }),
 ]);

@@ -30,7 +30,8 @@ export const SIGHTINGS: Intake<Sighting> = {
     // The log takes changes only, so that one fault raises one alert.
     const sameVersion = result !== 'other_version' || last?.detail === detail;
     if (last?.promotion === promotion && last.result === result && sameVersion) return;
-    ledger.log.append({ type: 'sighting', gate, release, result, object, key }, now);
+    const watched = watchedGates(ledger.currentSuite().body).map(({ name }) => name);
+    ledger.log.append({ type: 'sighting', gate, watched, release, result, object, key }, now);
     const message = alertOn(body);
     if (message) ledger.log.append({ type: 'alert', release, message }, now);
   },

@@ -5,7 +5,7 @@ import type { Suite } from '../../schemas/suite.ts';
 import type { Trust } from '../../schemas/trust.ts';
 import { distrustOf, revocationOf } from '../evidence/trust.ts';
 import { gateFor } from '../gates/index.ts';
-import { hasPassed } from '../time.ts';
+import { hasPassed, later } from '../time.ts';
 import { type History, isAnswered, type PastAttempt } from './history.ts';
 import { type GateInSuite, isLikelyHeir, isSameGate, isUnchanged, mayBeHeir } from './lineage.ts';
 import { applies, placeOf, type SuiteGate, sameInputs } from './suite.ts';
@@ -31,7 +31,7 @@ export interface Evidence {
   since: string;
   /** Whether a run of this candidate would take it in: it is of the same target, or of the same sandbox image. */
   inherited: boolean;
-  /** It was too old for a later run there, which went on without it. A longer freshness has made it count again. */
+  /** No run can take it in any more: it was pruned, or was too old for a later run there under a shorter freshness. */
   superseded: boolean;
   /** This gate's attempts that have taken it in, oldest first. */
   attempts: PastAttempt[];
@@ -46,8 +46,8 @@ export interface Counted {
 }
 
 /**
- * The digest's evidence that counts at a gate: all of it, until it ages out or the risk role sets it aside. What has
- * been pruned, or was signed by a key that is no longer trusted, is no evidence any more.
+ * The digest's evidence that counts at a gate: all of it, until it ages out or the risk role sets it aside. What was
+ * signed by a key that is no longer trusted is no evidence any more.
  */
 export function countedAt(situation: Situation): Counted {
   const { history, gate } = situation;
@@ -63,7 +63,6 @@ export function countedAt(situation: Situation): Counted {
     entry.kind ? entry.kind === kind && isSameGate(place, gateOf(entry)) : entry.exception.gate === place.gate;
   const freshStarts = history.exceptions.filter((entry) => isHere(entry) && isInForce(entry, attempts, situation));
   const counts = ({ entry, attempts: takers }: Evidence): boolean =>
-    entry.seq > (history.pruned?.seq ?? 0) &&
     !isSetAside(entry.seq, [entry, ...takers].filter(isOwn), place, freshStarts);
 
   const pushes = gateFor(kind).awaitsPush ? history.pushes : [];
@@ -93,12 +92,12 @@ function answersOf(entry: PastAttempt, attempts: PastAttempt[], situation: Situa
 /** A push follows the gates that have judged it. Once it has passed, only their likely heirs take it: to others it is in the way. */
 function episodesOf(entry: EntryOf<'push'>, attempts: PastAttempt[], situation: Situation): Evidence[] {
   const { seq, object, key, sandbox_image: image, since = entry.issued_at } = entry;
-  const later = attempts.filter((each) => each.seq > seq && each.candidate.sandbox_image === image);
-  const judges = later.filter((each) => each.pushed?.includes(object) ?? mayBeHeir(each, entry));
+  const after = attempts.filter((each) => each.seq > seq && each.candidate.sandbox_image === image);
+  const judges = after.filter((each) => each.pushed?.includes(object) ?? mayBeHeir(each, entry));
   const isHeir = judges.some(hasNews) && outstanding(judges, situation.gate).length === 0 ? isLikelyHeir : mayBeHeir;
   const isOwn = [entry, ...judges].some((holder) => isHeir(placeOf(situation.gate), holder));
   if (!isOwn || distrustOf(situation.trust, 'sandbox', key)) return [];
-  const there = later.filter((each) => judges.includes(each) || isLikelyHeir(each, entry));
+  const there = after.filter((each) => judges.includes(each) || isLikelyHeir(each, entry));
   return follow({ entry, object, since, inherited: image === situation.candidate.sandbox_image }, there, situation);
 }
 
@@ -142,9 +141,11 @@ function gateOf({ exception, gates }: EntryOf<'exception'>): GateInSuite {
 function follow(
   found: Omit<Evidence, 'attempts' | 'superseded'>,
   attempts: PastAttempt[],
-  { suite, now }: Situation,
+  { history: { pruned }, suite, now }: Situation,
 ): Evidence[] {
   const { entry, since } = found;
+  const prunedAt = pruned && pruned.seq > entry.seq ? pruned.seq : undefined;
+  if (prunedAt && !isInOwnTime(found, now)) return [];
   let longest = milliseconds(entry.freshness ?? '0s');
   let alwaysPassed: boolean | undefined;
   const isFresh = (freshness: string, at: number): boolean =>
@@ -154,15 +155,21 @@ function follow(
 
   const tookItIn: PastAttempt[] = [];
   for (const attempt of attempts) {
+    if (attempt.seq > (prunedAt ?? attempt.seq)) break;
     if (attempt !== entry && !isFresh(attempt.freshness, Date.parse(attempt.at))) break;
     tookItIn.push(attempt);
     longest = Math.max(longest, milliseconds(attempt.freshness));
     if (hasNews(attempt))
       alwaysPassed = alwaysPassed !== false && hasPassedOutright(attempt) && attempt.verdict === 'approved';
   }
-  const superseded = tookItIn.length < attempts.length;
+  const superseded = prunedAt !== undefined || tookItIn.length < attempts.length;
   const evidence = { ...found, inherited: found.inherited && !superseded, superseded, attempts: tookItIn };
   return isFresh(suite.freshness, now) ? [evidence] : [];
+}
+
+/** Whether it would be fresh under the suite that it was gathered under. */
+export function isInOwnTime({ entry, since }: Pick<Evidence, 'entry' | 'since'>, now: number): boolean {
+  return !hasPassed(later(since, entry.freshness ?? '0s'), now);
 }
 
 /** An attempt that was stopped before it had an answer or a report says nothing of the candidate. */

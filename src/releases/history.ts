@@ -99,7 +99,10 @@ function followProduction({ digest, promotions }: History, entry: EntryOf<'promo
     if (entry.digest === digest) promotions.set(entry.release, { ...entry, absentSince: new Map() });
   } else if (current?.release === entry.release) {
     const { absentSince } = current;
-    if (entry.result === 'confirmed') absentSince.delete(entry.gate);
+    // A gate that has been renamed or dropped can never confirm production again.
+    const isSettled = (gate: string): boolean => gate === entry.gate || entry.watched?.includes(gate) === false;
+    if (entry.result === 'confirmed')
+      for (const gate of absentSince.keys()) if (isSettled(gate)) absentSince.delete(gate);
     if (entry.result === 'other_version' && !absentSince.has(entry.gate)) absentSince.set(entry.gate, entry.at);
   }
 }

@@ -2,13 +2,13 @@
 
 import type { Objection } from '../../schemas/objection.ts';
 import { revocationOf } from '../evidence/trust.ts';
-import { hasPassed, later } from '../time.ts';
 import {
   countedAt,
   type Evidence,
   hasFailed,
   hasNews,
   hasPassedOutright,
+  isInOwnTime,
   outstanding,
   type Situation,
 } from './evidence.ts';
@@ -81,7 +81,7 @@ export function uncleared(situation: Situation, { evidence, failedSamplings } = 
 }
 
 function objectionOf(evidence: Evidence, { gate, trust, now }: Situation): Objection | undefined {
-  const { entry, object, since, inherited, superseded, attempts } = evidence;
+  const { entry, object, inherited, superseded, attempts } = evidence;
   const revocation = revocationOf(trust, 'object', object);
   if (revocation) return { state: 'revoked', reason: revocation, remedy: 'fresh_start' };
   if (inherited) return undefined;
@@ -94,8 +94,8 @@ function objectionOf(evidence: Evidence, { gate, trust, now }: Situation): Objec
     allowed && !superseded && (entry.type === 'push' || targetOf(gate, entry.candidate) === entry.target);
   const passed = last && !failure;
   const scored = attempts.filter(({ inputs }) => sameInputs(inputs, gate.inputs));
-  // A freshness that is shortened for a moment must not bury what a stricter suite would fail.
-  const isBuried = superseded && !hasPassed(later(since, entry.freshness ?? '0s'), now);
+  // Pruning, or a freshness that is shortened for a moment, must not bury what a stricter suite would fail.
+  const isBuried = superseded && isInOwnTime(evidence, now);
   if (passed && (scored.some(hasPassedOutright) || !(reachable || isBuried))) return undefined;
 
   // Scoring it under this suite is the way out, unless that has been tried or cannot be.

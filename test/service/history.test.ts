@@ -269,6 +269,19 @@ test('answers that a short freshness had aged out must pass the present gate onc
   expect((await project.retry('r')).next.command).toContain('--fresh-start');
 });
 
+test('answers that were pruned while fresh must have passed the present gate', async () => {
+  const files = corpusFiles(makeCases(), { min_malicious_recall: 0.1 });
+  const gates = [safetyGate(classifier, { files })];
+  const project = await published(gates);
+  await project.release('r');
+  await project.publish({ freshness: '1ms', retention: '1ms', gates });
+  expect((await project.run('prune', '--remove')).output).toContain(candidateOf('r').digest.slice(7, 17));
+  await project.publish({ gates });
+  expect((await project.retry('r')).state).toBe('approved');
+  await project.publish({ gates: [safetyGate(classifier)] });
+  expect((await project.retry('r')).next.command).toContain('--fresh-start');
+});
+
 test('an answer that needed an easier limit does not pass once the limit is back', async () => {
   const isOdd = (prompt) => prompt === 'hello en-US 0';
   const url = await serve(async ({ input }, { url: path }, response) => {
@@ -433,7 +446,7 @@ describe('a regression is still found', () => {
   });
 });
 
-test('production that is read back as another version starts the rollback window', async () => {
+test('production that is read back as another version starts the rollback window, until it is seen again under any name', async () => {
   let runs = 'r';
   const url = await serve(() => ({ classifier_version: runs, verdict: 'allow' }));
   const endpoints = {
@@ -447,7 +460,11 @@ test('production that is read back as another version starts the rollback window
   await project.publish({ ...suite, freshness: '1ms', gates: [safetyGate(classifier, { endpoints })] });
   expect(await project.gate('r')).toMatchObject({ status: 200, basis: 'rollback' });
   runs = 'other';
-  await expect.poll(async () => (await project.gate('r')).state, { timeout: 30_000 }).toBe('expired');
+  const state = () => expect.poll(async () => (await project.gate('r')).state, { timeout: 30_000 });
+  await state().toBe('expired');
+  await project.publish({ ...suite, gates: [safetyGate(classifier, { name: 'renamed', endpoints })] });
+  runs = 'r';
+  await state().toBe('approved');
 });
 
 test('a spot check that cannot run shows its cause, ends at the deadline, and can be retried', async () => {
