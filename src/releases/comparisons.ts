@@ -20,10 +20,10 @@ export function comparedWith(entries: readonly Entry[], gate: SuiteGate, trust: 
   const shipped = promotion ? shippedAt(promotion, gate) : [];
   if (gateFor(gate.settings.kind).comparedWith === 'release') return shipped;
   const baseline = baselineIn(entries, gate.settings.name);
-  const own = shipped.find(({ of_other_gate }) => !of_other_gate);
   const isReplaced =
     baseline && promotion && baseline.seq < promotion.seq && baseline.candidate.digest !== promotion.digest;
-  return isReplaced && own ? [own] : comparedWithBaseline(entries, gate);
+  if (!isReplaced) return comparedWithBaseline(entries, gate);
+  return [...shipped.filter(({ of_other_gate }) => !of_other_gate), ...shipped].slice(0, 1);
 }
 
 export function comparedWithBaseline(entries: readonly Entry[], { settings }: SuiteGate): Compared[] {

@@ -309,6 +309,16 @@ test.each(['v2', 'v1'])(
   },
 );
 
+test('the baseline of a replaced model does not come back with its gate', async () => {
+  const { anchor, gate, promote, publish, publishSuite, release } = await chatProject();
+  await anchor();
+  await publishSuite({ gates: [{ name: 'agent', kind: 'episodes', files: {}, not_applicable: 'it does not act' }] });
+  await release('v2');
+  await promote('v2');
+  await publish();
+  expect((await release('v3')).next.command).toBe(`lockgate baseline capture --gate ${gate.name}`);
+});
+
 test("a prompt's failed samples do not pass to a twin that is added before it", async () => {
   const { anchor, release, retry, world } = await chatProject({ margin: 0.3 });
   const prompts = promptsOf(8);
