@@ -3,12 +3,14 @@ import { type Digest, milliseconds } from '../../schemas/common.ts';
 import type { EntryOf } from '../../schemas/log.ts';
 import type { Suite } from '../../schemas/suite.ts';
 import type { Trust } from '../../schemas/trust.ts';
-import { distrustOf, revocationOf } from '../evidence/trust.ts';
+import { distrustOf } from '../evidence/trust.ts';
 import { gateFor } from '../gates/index.ts';
 import { hasPassed, later } from '../time.ts';
-import { type History, isAnswered, type PastAttempt } from './history.ts';
-import { type GateInSuite, isLikelyHeir, isSameGate, isUnchanged, mayBeHeir } from './lineage.ts';
-import { applies, placeOf, type SuiteGate, sameInputs } from './suite.ts';
+import { freshStartsAt, isSetAside } from './fresh-starts.ts';
+import type { History, PastAttempt } from './history.ts';
+import { isLikelyHeir, mayBeHeir } from './lineage.ts';
+import { hasNews, hasPassedOutright, outstanding } from './outcomes.ts';
+import { applies, placeOf, type SuiteGate } from './suite.ts';
 
 /** One candidate at one gate of a suite, at one moment. */
 export interface Situation {
@@ -58,10 +60,7 @@ export function countedAt(situation: Situation): Counted {
   const isOwn = (entry: Evidence['entry']): boolean =>
     (entry.type === 'push' || entry.kind === kind) && mayBeHeir(place, entry);
   const attempts = history.attempts.filter(isOwn);
-  // 0.1.0 did not log the gate's kind, so only the name can say.
-  const isHere = (entry: EntryOf<'exception'>): boolean =>
-    entry.kind ? entry.kind === kind && isSameGate(place, gateOf(entry)) : entry.exception.gate === place.gate;
-  const freshStarts = history.exceptions.filter((entry) => isHere(entry) && isInForce(entry, attempts, situation));
+  const freshStarts = freshStartsAt(situation, attempts);
   const counts = ({ entry, attempts: takers }: Evidence): boolean =>
     !isSetAside(entry.seq, [entry, ...takers].filter(isOwn), place, freshStarts);
 
@@ -89,7 +88,10 @@ function answersOf(entry: PastAttempt, attempts: PastAttempt[], situation: Situa
   return inherited || there.length > 0 ? follow({ entry, object, since, inherited }, there, situation) : [];
 }
 
-/** A push follows the gates that have judged it. Once it has passed, only their likely heirs take it: to others it is in the way. */
+/**
+ * A push follows the gates that have judged it. Once it has passed, only their likely heirs take it: to others it
+ * would be in the way.
+ */
 function episodesOf(entry: EntryOf<'push'>, attempts: PastAttempt[], situation: Situation): Evidence[] {
   const { seq, object, key, sandbox_image: image, since = entry.issued_at } = entry;
   const after = attempts.filter((each) => each.seq > seq && each.candidate.sandbox_image === image);
@@ -101,42 +103,10 @@ function episodesOf(entry: EntryOf<'push'>, attempts: PastAttempt[], situation: 
   return follow({ entry, object, since, inherited: image === situation.candidate.sandbox_image }, there, situation);
 }
 
-/** A fresh start takes effect if an attempt begins before it expires, and from then on for good. */
-function isInForce(entry: EntryOf<'exception'>, attempts: PastAttempt[], { trust, now }: Situation): boolean {
-  const { exception, seq, key, object } = entry;
-  if (exception.kind !== 'fresh_start') return false;
-  const firstUse = attempts.find((attempt) => attempt.seq > seq)?.at;
-  const inTime = !hasPassed(exception.not_after, firstUse ? Date.parse(firstUse) : now);
-  return inTime && !distrustOf(trust, 'risk', key) && !revocationOf(trust, 'object', object);
-}
-
-/**
- * Evidence is set aside only when it has been at every gate that held it. What a gate had merely taken over from
- * another stays set aside only while that gate is unchanged: the risk role did not sign for the other.
- */
-function isSetAside(
-  seq: number,
-  holders: Evidence['entry'][],
-  place: GateInSuite,
-  freshStarts: EntryOf<'exception'>[],
-): boolean {
-  const since = freshStarts.filter(({ exception }) => exception.kind === 'fresh_start' && seq <= exception.through);
-  const clears = (entry: EntryOf<'exception'>, holder: Evidence['entry']): boolean => {
-    const signedAt = gateOf(entry);
-    if (holder.seq > entry.seq) return isSameGate(holder, signedAt);
-    return isUnchanged(place, signedAt) ? mayBeHeir(signedAt, holder) : isSameGate(signedAt, holder);
-  };
-  return since.length > 0 && holders.every((holder) => since.some((entry) => clears(entry, holder)));
-}
-
-function gateOf({ exception, gates }: EntryOf<'exception'>): GateInSuite {
-  return { gate: exception.gate, gates };
-}
-
 /**
  * Follows a piece of evidence through the later attempts at its target, and gives it unless it has aged out. A shorter
- * freshness ages out only what the verifier has always passed, and so does a sandbox's early date. For anything else either would
- * be a fresh start that the risk role never signed.
+ * freshness ages out only what the verifier has always passed, and so does a sandbox's early date. For anything else
+ * either would be a fresh start that the risk role never signed.
  */
 function follow(
   found: Omit<Evidence, 'attempts' | 'superseded'>,
@@ -170,36 +140,4 @@ function follow(
 /** Whether it would be fresh under the suite that it was gathered under. */
 export function isInOwnTime({ entry, since }: Pick<Evidence, 'entry' | 'since'>, now: number): boolean {
   return !hasPassed(later(since, entry.freshness ?? '0s'), now);
-}
-
-/** An attempt that was stopped before it had an answer or a report says nothing of the candidate. */
-export function hasNews(attempt: PastAttempt): boolean {
-  return isAnswered(attempt) || attempt.record?.outcome.report !== undefined;
-}
-
-/**
- * The attempts that did not pass, and that no later pass has made good. A pass makes good only under the same settings,
- * or under the gate's present ones: otherwise a sibling, or an easier suite in between, would hide a failure.
- */
-export function outstanding(attempts: PastAttempt[], gate: SuiteGate): PastAttempt[] {
-  const passes = attempts.filter(hasPassedOutright);
-  const isMadeGood = ({ seq, inputs }: PastAttempt): boolean =>
-    passes.some(
-      (pass) =>
-        pass.seq >= seq && (sameInputs(pass.inputs, inputs) || sameInputs(pass.inputs, gate.inputs, 'endpoints')),
-    );
-  return attempts.filter((attempt) => hasNews(attempt) && !isMadeGood(attempt));
-}
-
-/** With no waiver, and with nothing found by the verifier. A capture is accepted even with a critical failure. */
-export function hasPassedOutright({ record, verdict }: PastAttempt): boolean {
-  return record?.outcome.status === 'pass' && !record.outcome.failed_critical && verdict !== 'invalid';
-}
-
-/** Whether the candidate was found wanting, as opposed to not measured in full. */
-export function hasFailed({ record, verdict }: PastAttempt): boolean {
-  const { proven_bad, failed_critical, complete, report } = record?.outcome ?? {};
-  return Boolean(
-    proven_bad || failed_critical || (verdict === 'failed' && complete) || (verdict === 'invalid' && report),
-  );
 }

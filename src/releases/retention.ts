@@ -5,8 +5,8 @@ import type { Objects } from '../evidence/objects.ts';
 import { peek, readEnvelope } from '../evidence/signed.ts';
 import { loadReport } from '../gates/reports.ts';
 import { hasPassed, later, latest, timeOf } from '../time.ts';
-import { hasPassedOutright } from './evidence.ts';
 import { evaluationOf, type History } from './history.ts';
+import { hasPassedOutright } from './outcomes.ts';
 
 /** The owner of what is never removed. */
 export const FOR_GOOD = '';

@@ -2,17 +2,9 @@
 
 import type { Objection } from '../../schemas/objection.ts';
 import { revocationOf } from '../evidence/trust.ts';
-import {
-  countedAt,
-  type Evidence,
-  hasFailed,
-  hasNews,
-  hasPassedOutright,
-  isInOwnTime,
-  outstanding,
-  type Situation,
-} from './evidence.ts';
+import { countedAt, type Evidence, isInOwnTime, type Situation } from './evidence.ts';
 import { type History, isAnswered, type PastAttempt, type PastEvaluation } from './history.ts';
+import { hasFailed, hasNews, hasPassedOutright, outstanding } from './outcomes.ts';
 import { sameInputs, targetOf } from './suite.ts';
 
 type Moment = Pick<Situation, 'history' | 'suite' | 'trust' | 'now'> & { gates: Situation['gate'][] };
