@@ -32,13 +32,14 @@ export function keepsBaselines(settings: GateSettings): settings is GoldenSettin
 /** What a gate's baseline needs next, and from when. Nothing, until there is a model to sample. */
 export function nextFor(settings: GoldenSettings, chain: Chain, promoted?: Promoted): Due | undefined {
   const { current } = chain;
+  const isOf = ({ candidate }: LoggedBaseline): boolean =>
+    Boolean(promoted && isSameModel(candidate, promoted.candidate));
+  // A capture of the old model, before the rollout has ended, does not stand in for that of the promoted one.
   const overtaken =
-    promoted && (!current || (current.seq < promoted.seq && !isSameModel(current.candidate, promoted.candidate)));
+    promoted && (!current || (!isOf(current) && (current.seq < promoted.seq || !chain.all().some(isOf))));
   if (overtaken) {
     const setup = setupOf(settings);
-    const baseline = chain
-      .all()
-      .findLast((each) => isSameModel(each.candidate, promoted.candidate) && each.setup === setup);
+    const baseline = chain.all().findLast((each) => isOf(each) && each.setup === setup);
     return baseline ? { cause: 'rollback', baseline } : { cause: 'promotion', candidate: promoted.candidate, at: 0 };
   }
   if (!current) return undefined;

@@ -16,7 +16,7 @@ export interface Wording<Summary> {
   summary?(summary: Summary): unknown;
 }
 
-export const NO_COMPARISON = 'There is no earlier release to compare with.';
+export const NO_COMPARISON = 'No promoted release has a result at this gate to compare with.';
 
 export function describeRetries({ most, count }: RetryNotes['retried']): string {
   const shares = most.map(({ segment, share }) => `${percent(share)} in ${segment}`);

@@ -319,6 +319,16 @@ test('the baseline of a replaced model does not come back with its gate', async 
   expect((await release('v3')).next.command).toBe(`lockgate baseline capture --gate ${gate.name}`);
 });
 
+test('a promoted model is still captured after a capture of the one that it replaces', async () => {
+  const { anchor, capture, chain, promote, release, world } = await chatProject();
+  await anchor();
+  await release('v2');
+  await promote('v2');
+  await capture(model('v1'));
+  world.production = 'v2';
+  await soon(async () => expect(await chain()).toEqual(['3 v2 promotion', '2 v1 capture', '1 v1 capture']));
+});
+
 test("a prompt's failed samples do not pass to a twin that is added before it", async () => {
   const { anchor, release, retry, world } = await chatProject({ margin: 0.3 });
   const prompts = promptsOf(8);

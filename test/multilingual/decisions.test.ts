@@ -69,7 +69,7 @@ describe('comparisons', () => {
   });
 
   it('are said to be missing from a first release', async () => {
-    expect((await evaluate()).notes).toContain('There is no earlier release to compare with.');
+    expect((await evaluate()).notes).toContain('No promoted release has a result at this gate to compare with.');
   });
 });
 
