@@ -21,12 +21,13 @@ function entry<Type extends string, Shape extends z.ZodRawShape>(
 const digest = TaggedDigest;
 const release = ReleaseId;
 
-/** What a gate can be known by: its name, and three fingerprints. */
+/** What a gate can be known by: its name, and some fingerprints. */
 const GateTraits = z.strictObject({
   name: Name,
   cases: Digest.describe('Of its corpus, population or prompts.'),
   urls: Digest.describe('Of the URLs of its endpoints.'),
-  settings: Digest.describe('Of all that its result depends on, the other two included.'),
+  options: Digest.describe('Of its settings but for its files and anchor.'),
+  settings: Digest.describe('Of all that its result depends on.'),
 });
 export type GateTraits = z.infer<typeof GateTraits>;
 

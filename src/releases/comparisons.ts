@@ -53,12 +53,22 @@ function formerGates(shipped: ShippedGate[], { settings: { name }, ofKind }: Sui
   const unchanged = shipped.find(({ traits }) => traits && traits.settings === own?.settings);
   if (unchanged || !own) return unchanged ? [unchanged] : [];
   const here = shipped.filter(({ traits }) => traits?.urls === own.urls);
+  const alike = here.filter(({ traits }) => traits?.options === own.options);
   const named = (gates: ShippedGate[]): ShippedGate[] => gates.filter((gate) => gate.name === name);
   // A promotion that 0.1.0 logged has only names to go by.
   const remains = (gate: ShippedGate): boolean =>
     ofKind.some((each) => (gate.traits ? each.urls === gate.traits.urls : each.name === gate.name));
-  // Of a case that several share, the first has the last word.
-  return [...new Set([...named(here), ...here, ...named(shipped), ...shipped.filter((gate) => !remains(gate))])];
+  // Of a case that several share, the first has the last word, so those that read their replies alike lead.
+  return [
+    ...new Set([
+      ...named(alike),
+      ...alike,
+      ...named(here),
+      ...here,
+      ...named(shipped),
+      ...shipped.filter((gate) => !remains(gate)),
+    ]),
+  ];
 }
 
 /** A digest that is promoted again under an easier suite is still what it was at the gates that it shipped on before. */

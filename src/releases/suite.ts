@@ -56,6 +56,7 @@ function traitsOf({ name, limits: _limits, ...settings }: GateSettings): GateTra
     name,
     cases: fingerprint(cases),
     urls: fingerprint(Object.values(settings.endpoints ?? {}).map((endpoint) => endpoint?.url)),
+    options: fingerprint({ ...settings, files: undefined, anchor: undefined }),
     settings: fingerprint(settings),
   };
 }

@@ -434,6 +434,27 @@ describe('a regression is still found', () => {
     expect(await project.release('v2')).toMatchObject(regressed);
   });
 
+  test('by a gate that is renamed and edited, beside one that reads the same replies more leniently', async () => {
+    const server = await serveClassifier((prompt) =>
+      /^ignore de-DE 1\d$/.test(prompt) ? 'unsure' : rightVerdict(prompt),
+    );
+    const classifier = (unsure) => ({
+      request: { input: '{{prompt}}' },
+      label: { at: '$.verdict', verdicts: { allow: 'allow', block: 'block', review: 'review', unsure } },
+      version: '$.classifier_version',
+    });
+    const gates = (name, each) =>
+      Object.entries({ lenient: 'allow', [name]: 'block' }).map(([name, unsure]) =>
+        gateOf(server, { name, classifier: classifier(unsure), files: corpusFiles(makeCases({ each })) }),
+      );
+    const project = await published(gates('strict', 100));
+    expect((await project.release('v1')).state).toBe('approved');
+    await project.promote('v1');
+    server.verdict = (prompt) => (/^ignore de-DE 1\d$/.test(prompt) ? 'allow' : rightVerdict(prompt));
+    await project.publish({ gates: gates('stricter', 101) });
+    expect(await project.release('v2')).toMatchObject(regressed);
+  });
+
   test('by a gate that was dropped while production was promoted again', async () => {
     const { project, server } = await shipped();
     await project.publish({
